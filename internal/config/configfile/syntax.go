@@ -10,6 +10,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/reprise/reprise/internal/userfile"
 )
 
 const maxNesting = 32
@@ -19,7 +21,12 @@ var quoted = regexp.MustCompile(`"[^"]{2,}"|'[^']{2,}'`)
 
 // parse returns the file's one document, or reports why there is none.
 func (r *reader) parse(data []byte) (root ast.Node) {
-	text := data
+	text, err := userfile.Text(data)
+	if fault, ok := errors.AsType[*userfile.Error](err); ok {
+		r.report(fault.Line, "%s", fault.Cause)
+		return nil
+	}
+	// A parser's panic on malformed text is that text's fault, and is reported as such.
 	defer func() {
 		if recover() != nil {
 			root = nil
