@@ -1,0 +1,117 @@
+package operation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// Verb is what a Call asks of a worker.
+type Verb string
+
+// The verbs.
+const (
+	// VerbCheck changes nothing: it picks each operation's version and validates its input.
+	VerbCheck Verb = "check"
+	// VerbPlan is VerbCheck, and also says which steps would be reused.
+	VerbPlan Verb = "plan"
+	// VerbRehearse runs steps, and saves their results, up to the first effect that would be sent.
+	VerbRehearse Verb = "rehearse"
+	// VerbReconcile asks the target about unknown effects.
+	VerbReconcile Verb = "reconcile"
+	// VerbUndo compensates standing effects, latest first.
+	VerbUndo Verb = "undo"
+)
+
+// VersionChoice says which version a replay runs.
+type VersionChoice string
+
+// The choices. With none, an operation whose original version is not the current one is refused.
+const (
+	VersionOriginal VersionChoice = "original"
+	VersionCurrent  VersionChoice = "current"
+	// VersionEither validates a correction before anyone has chosen.
+	VersionEither VersionChoice = "either"
+)
+
+// CodeVersionUndecided is the problem of an operation that needs a VersionChoice.
+const CodeVersionUndecided = "version_undecided"
+
+// Call is a direct request to a workflow's worker.
+type Call struct {
+	Format  int           `json:"format"`
+	Verb    Verb          `json:"verb"`
+	Handles []Handle      `json:"operations"`
+	Actor   string        `json:"actor,omitempty"`
+	Version VersionChoice `json:"version,omitempty"`
+	// Access also runs the workflow's own check, once.
+	Access bool `json:"access,omitempty"`
+	// Revision, if set, is the one that the operator saw.
+	Revision int64 `json:"revision,omitempty"`
+	// Steps limits an undo to these effects.
+	Steps []string `json:"steps,omitempty"`
+}
+
+// Reply answers a Call, with a Result for each handle in order.
+type Reply struct {
+	Format int `json:"format"`
+	// Access is why the workflow's own check failed.
+	Access  *Failure `json:"access,omitempty"`
+	Results []Result `json:"results"`
+}
+
+// Result is a Reply's part for one operation.
+type Result struct {
+	// Revision is the one that was checked.
+	Revision int64  `json:"revision,omitempty"`
+	Version  string `json:"version,omitempty"`
+	// Problem is a fault in the operation. Refused says why the verb was not carried out this time.
+	Problem *Failure `json:"problem,omitempty"`
+	Refused string   `json:"refused,omitempty"`
+	Plan    *Plan    `json:"plan,omitempty"`
+}
+
+// Plan is what a replay would do.
+type Plan struct {
+	// Reused steps are certain to be reused, and Run ones to run.
+	Reused []string `json:"reused,omitempty"`
+	Run    []string `json:"run,omitempty"`
+	// IfUnchanged steps are reused if what runs before them gives them the same input.
+	IfUnchanged []string `json:"reused_if_unchanged,omitempty"`
+	// Effects are the registered effects that do not stand yet.
+	Effects []string `json:"effects_to_come,omitempty"`
+}
+
+// MaxCall is the most operations that one Call names.
+const MaxCall = 100
+
+// Call asks a workflow's worker.
+func (e *Env) Call(ctx context.Context, workflow string, call Call) (*Reply, error) {
+	call.Format = Format
+	request, err := json.Marshal(call)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := e.Workers.Call(ctx, workflow, request)
+	if err != nil {
+		return nil, fmt.Errorf("ask the worker of %s: %w", workflow, err)
+	}
+	var reply Reply
+	if err := Decode("the worker's reply", answer, &reply); err != nil {
+		return nil, err
+	}
+	if len(reply.Results) != len(call.Handles) {
+		return nil, fmt.Errorf("the worker of %s gave %d results for %d operations", workflow, len(reply.Results), len(call.Handles))
+	}
+	return &reply, nil
+}
+
+// CallOne asks about one operation.
+func (e *Env) CallOne(ctx context.Context, h Handle, call Call) (Result, error) {
+	call.Handles = []Handle{h}
+	reply, err := e.Call(ctx, h.Workflow(), call)
+	if err != nil {
+		return Result{}, err
+	}
+	return reply.Results[0], nil
+}

@@ -1,0 +1,240 @@
+package operation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/reprise/reprise/shared/failure"
+)
+
+// Dossier is what operators read of an operation. It holds references and redacted summaries,
+// never content. Its JSON is both what the Dossiers table stores and what commands print.
+type Dossier struct {
+	OperationID        string         `json:"operation_id"`
+	WorkflowName       string         `json:"workflow_name"`
+	WorkflowVersion    string         `json:"workflow_version"`
+	InputReference     string         `json:"input_reference"`
+	EffectReference    string         `json:"effect_reference"`
+	FailureFamily      failure.Family `json:"failure_family"`
+	FailureCode        string         `json:"failure_code"`
+	AttemptCount       int            `json:"attempt_count"`
+	FirstFailedAt      time.Time      `json:"first_failed_at"`
+	LastFailedAt       time.Time      `json:"last_failed_at"`
+	CurrentState       State          `json:"current_state"`
+	NextOwnerAndAction string         `json:"next_owner_and_action"`
+
+	Format   int   `json:"format"`
+	Revision int64 `json:"revision"`
+	// IdempotencyKey is the key of the operation's record in the Idempotency table.
+	IdempotencyKey Handle    `json:"idempotency_key"`
+	Owner          string    `json:"owner"`
+	NeedsPerson    bool      `json:"needs_person"`
+	StateSince     time.Time `json:"state_since"`
+	StateReason    string    `json:"state_reason,omitempty"`
+
+	Cause         string   `json:"cause"`
+	FailedStep    string   `json:"failed_step,omitempty"`
+	ErrorSummary  string   `json:"error_summary,omitempty"`
+	HTTPStatus    int      `json:"http_status,omitempty"`
+	ProviderCode  string   `json:"provider_code,omitempty"`
+	MissingFields []string `json:"missing_fields,omitempty"`
+
+	// Steps holds the latest steps, and Effects the latest effects that stand or may stand.
+	Steps          []StepSummary `json:"steps,omitempty"`
+	StepCount      int           `json:"step_count,omitempty"`
+	Effects        []StepSummary `json:"effects,omitempty"`
+	UnknownEffects int           `json:"unknown_effects,omitempty"`
+
+	// ReplayVersion is set when a replay moved the operation off WorkflowVersion.
+	ReplayVersion string  `json:"replay_version,omitempty"`
+	Build         string  `json:"build,omitempty"`
+	Model         string  `json:"model,omitempty"`
+	SchemaVersion string  `json:"schema_version,omitempty"`
+	InputTokens   int64   `json:"input_tokens,omitempty"`
+	OutputTokens  int64   `json:"output_tokens,omitempty"`
+	Cost          float64 `json:"cost,omitempty"`
+
+	NextAttemptAt    time.Time `json:"next_attempt_at,omitzero"`
+	LeasedUntil      time.Time `json:"leased_until,omitzero"`
+	BusinessDeadline time.Time `json:"business_deadline,omitzero"`
+	Group            string    `json:"group,omitempty"`
+	Sensitive        bool      `json:"sensitive,omitempty"`
+	Erased           bool      `json:"erased,omitempty"`
+	ConflictsWith    string    `json:"conflicts_with,omitempty"`
+
+	OriginalInputReference string          `json:"original_input_reference,omitempty"`
+	Correction             *Correction     `json:"correction,omitempty"`
+	ReplayApproval         *Approval       `json:"replay_approval,omitempty"`
+	Reconciliation         *Reconciliation `json:"reconciliation,omitempty"`
+	RunID                  string          `json:"run_id,omitempty"`
+
+	Outcome       Outcome   `json:"outcome,omitempty"`
+	ClosedAt      time.Time `json:"closed_at,omitzero"`
+	Evidence      string    `json:"evidence,omitempty"`
+	AbandonReason string    `json:"abandon_reason,omitempty"`
+	SupersededBy  string    `json:"superseded_by,omitempty"`
+}
+
+// StepSummary is a step without its content.
+type StepSummary struct {
+	Name string `json:"name"`
+	// Status is done, failed, rerun, unknown, absent, review, undoing or undone.
+	Status string `json:"status"`
+	// Key is an effect's idempotency key.
+	Key      string `json:"key,omitempty"`
+	Evidence string `json:"evidence,omitempty"`
+}
+
+// Position orders dossiers by their first failure, and is the cursor of a listing.
+func (d *Dossier) Position() string {
+	return sortable(d.FirstFailedAt) + "#" + string(d.IdempotencyKey)
+}
+
+const maxDossierSteps = 50
+
+func latest[T any](all []T) []T { return all[max(0, len(all)-maxDossierSteps):] }
+
+// Describe returns the dossier of a record that has a Case.
+func (s Records) Describe(r *Record) *Dossier {
+	c, f := r.Case, r.Case.Failure
+	d := &Dossier{
+		OperationID: r.ID, WorkflowName: r.Workflow, WorkflowVersion: "unknown",
+		InputReference: s.env.Blobs.URI(c.Input), EffectReference: "none",
+		FailureFamily: f.Family, FailureCode: f.Code, AttemptCount: r.Attempts,
+		FirstFailedAt: c.FirstFailedAt, LastFailedAt: c.LastFailedAt, CurrentState: c.State,
+		NextOwnerAndAction: r.nextOwnerAndAction(s.env.Config.Workflows[r.Workflow]),
+
+		Format: Format, Revision: r.Revision, IdempotencyKey: r.Handle(), Owner: c.Owner,
+		NeedsPerson: r.NeedsPerson(), StateSince: c.MovedAt, StateReason: c.Reason,
+		Cause: f.Cause, FailedStep: f.Step, ErrorSummary: f.Summary, HTTPStatus: f.Status,
+		ProviderCode: f.ProviderCode, MissingFields: f.Missing,
+		Build: r.Build, Model: r.Usage.Model, SchemaVersion: r.Usage.Schema,
+		InputTokens: r.Usage.InputTokens, OutputTokens: r.Usage.OutputTokens, Cost: r.Usage.Cost,
+		NextAttemptAt: c.NextAttempt, BusinessDeadline: r.Deadline.Time(), Group: r.Group,
+		Sensitive: c.Sensitive, Erased: c.Erased, ConflictsWith: c.ConflictsWith,
+		Correction: c.Correction, ReplayApproval: c.Approval, Reconciliation: c.Reconciliation,
+	}
+	switch {
+	case c.OriginalVersion != "" && c.OriginalVersion != r.Version:
+		d.WorkflowVersion, d.ReplayVersion = c.OriginalVersion, r.Version
+	case r.Version != "":
+		d.WorkflowVersion = r.Version
+	}
+	if c.Input != c.Received {
+		d.OriginalInputReference = s.env.Blobs.URI(c.Received)
+	}
+	if r.Lease != nil {
+		d.LeasedUntil = r.Lease.Until.Time()
+	}
+	if c.Replay != nil {
+		d.RunID = c.Replay.Run
+	}
+	if x := r.Closure; x != nil {
+		d.Outcome, d.ClosedAt, d.Evidence = x.Outcome, x.At.Time(), x.Evidence
+		d.AbandonReason, d.SupersededBy = x.Reason, x.SupersededBy
+	}
+	d.addSteps(r)
+	return d
+}
+
+func (d *Dossier) addSteps(r *Record) {
+	failedKey, failedListed := "", false
+	for _, step := range r.Steps() {
+		summary := StepSummary{Name: step.Name, Status: string(step.Status), Evidence: step.Effect.Evidence}
+		if step.InReview() {
+			summary.Status = "review"
+		} else if step.Status == StepDone {
+			summary.Status = "done"
+		}
+		if step.IsEffect() {
+			summary.Key = r.EffectKey(step)
+			d.EffectReference = summary.Key
+		}
+		if step.Name == d.FailedStep {
+			failedKey, failedListed = summary.Key, true
+		}
+		if step.Unsettled() {
+			d.UnknownEffects++
+		}
+		if step.Stands() || step.Unsettled() {
+			d.Effects = append(d.Effects, summary)
+		}
+		d.Steps = append(d.Steps, summary)
+	}
+	if failedKey != "" {
+		d.EffectReference = failedKey
+	}
+	if d.FailedStep != "" && !failedListed {
+		d.Steps = append(d.Steps, StepSummary{Name: d.FailedStep, Status: "failed"})
+	}
+	d.StepCount, d.Steps, d.Effects = len(d.Steps), latest(d.Steps), latest(d.Effects)
+}
+
+func dossierKey(h Handle) Key { return Key{Table: Dossiers, Partition: string(h), Sort: "dossier"} }
+
+// historyEntry holds the events of one revision. It is written once and never changed.
+type historyEntry struct {
+	Format int     `json:"format"`
+	Events []Event `json:"events"`
+}
+
+func historyQuery(h Handle) Query {
+	return Query{Table: Dossiers, Partition: string(h), After: "history#", Limit: 100}
+}
+
+func (s Records) dossierWrites(r *Record, token string) ([]Write, error) {
+	d := s.Describe(r)
+	data, err := json.Marshal(d)
+	if err != nil {
+		return nil, err
+	}
+	h, shard := r.Handle(), spread(string(r.Handle()), Shards)
+	indexes := map[Index]IndexKey{ByList: {sharded(listPrefix(r.Workflow, r.Closed()), shard), d.Position()}}
+	if !r.Closed() {
+		indexes[ByCause] = IndexKey{sharded(d.Cause, shard), d.Position()}
+	}
+	if due := s.DueAt(r); !due.IsZero() {
+		indexes[ByDue] = IndexKey{duePartition(r.Closed(), shard), sortable(due) + "#" + string(h)}
+	}
+	writes := []Write{{Item: Item{Key: dossierKey(h), Token: token, Data: data, Indexes: indexes}}}
+	if len(r.events) == 0 {
+		return writes, nil
+	}
+	if data, err = json.Marshal(historyEntry{Format: Format, Events: r.events}); err != nil {
+		return nil, err
+	}
+	key := Key{Table: Dossiers, Partition: string(h), Sort: fmt.Sprintf("history#%010d", r.Revision)}
+	return append(writes, Write{Item: Item{Key: key, Token: token, Data: data}}), nil
+}
+
+// Dossier reads one dossier, or returns ErrNotFound.
+func (s Records) Dossier(ctx context.Context, h Handle) (*Dossier, error) {
+	item, err := s.env.Store.Get(ctx, dossierKey(h))
+	if err != nil {
+		return nil, err
+	}
+	return decodeDossier(item)
+}
+
+func decodeDossier(item Item) (*Dossier, error) {
+	var d Dossier
+	return &d, Decode("dossier "+item.Partition, item.Data, &d)
+}
+
+// History returns a dossier's events, oldest first.
+func (s Records) History(ctx context.Context, h Handle) ([]Event, error) {
+	var events []Event
+	for item, err := range s.env.Items(ctx, historyQuery(h)) {
+		var entry historyEntry
+		if err == nil {
+			err = Decode("the history of "+string(h), item.Data, &entry)
+		}
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, entry.Events...)
+	}
+	return events, nil
+}

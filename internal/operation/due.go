@@ -1,0 +1,48 @@
+package operation
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// DueAt is when the sweeper should next look at a record with a dossier, or zero for never.
+func (s Records) DueAt(r *Record) time.Time {
+	if r.Closed() {
+		return s.expiry(r)
+	}
+	return r.Case.Due
+}
+
+// Expiries have partitions of their own, so that a backlog of them never delays a retry.
+func duePartition(expiry bool, shard int) string {
+	if expiry {
+		return sharded("expiry", shard)
+	}
+	return sharded("due", shard)
+}
+
+// Due lists, a page at a time, the operations of one shard that are due or, if expiry is set, past
+// their retention. The index may lag, so the record has the last word.
+func (s Records) Due(ctx context.Context, expiry bool, shard int) iter.Seq2[[]Handle, error] {
+	query := Query{
+		Table: Dossiers, Index: ByDue, Partition: duePartition(expiry, shard),
+		Before: sortable(s.env.Now().Add(time.Millisecond)), Limit: readBatch,
+	}
+	return func(yield func([]Handle, error) bool) {
+		for {
+			items, err := s.env.Store.Query(ctx, query)
+			if err == nil && len(items) == 0 {
+				return
+			}
+			handles := make([]Handle, len(items))
+			for i, item := range items {
+				handles[i] = Handle(item.Partition)
+			}
+			if !yield(handles, err) || len(items) < query.Limit {
+				return
+			}
+			query.skipPast(items[len(items)-1])
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package operation
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// Now is the time of day, in UTC and whole milliseconds, as records store it.
+func (e *Env) Now() time.Time {
+	if e.Clock != nil {
+		return e.Clock.Now().UTC().Truncate(time.Millisecond)
+	}
+	return time.Now().UTC().Truncate(time.Millisecond)
+}
+
+// Sleep waits on the environment's clock.
+func (e *Env) Sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return ctx.Err()
+	}
+	if e.Clock != nil {
+		return e.Clock.Sleep(ctx, d)
+	}
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// NewToken returns a string that no other call returns.
+func (e *Env) NewToken() string {
+	if e.Tokens != nil {
+		return e.Tokens()
+	}
+	return rand.Text()[:16]
+}
+
+var silent = slog.New(slog.DiscardHandler)
+
+// Log returns the logger, or one that discards.
+func (e *Env) Log() *slog.Logger {
+	if e.Logger != nil {
+		return e.Logger
+	}
+	return silent
+}
+
+// Measure records a metric, if anything listens.
+func (e *Env) Measure(m Metric) {
+	if e.Meter != nil {
+		e.Meter.Record(m)
+	}
+}
+
+// Each calls fn for 0 to n-1, at most limit at a time, and waits for them all.
+func (e *Env) Each(n, limit int, fn func(i int)) {
+	if e.Serial || n == 1 || limit <= 1 {
+		for i := range n {
+			fn(i)
+		}
+		return
+	}
+	var running sync.WaitGroup
+	slots := make(chan struct{}, limit)
+	for i := range n {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			fn(i)
+		})
+	}
+	running.Wait()
+}
+
+// Try is Each for work that can fail. It returns the first error by position.
+func (e *Env) Try(n, limit int, fn func(i int) error) error {
+	errs := make([]error, n)
+	e.Each(n, limit, func(i int) { errs[i] = fn(i) })
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package operation
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Found is a dossier, and the cursor from which a later Find goes on after it.
+type Found struct {
+	*Dossier
+	Cursor string
+}
+
+func listPrefix(workflow string, closed bool) string {
+	if closed {
+		return workflow + "#closed"
+	}
+	return workflow + "#open"
+}
+
+// Find walks the dossiers that match, oldest first or in the order of the filter's ids. It merges
+// the shards of an index, so the first pageSize candidates cost one query a shard however many
+// dossiers there are.
+func (s Records) Find(ctx context.Context, f Filter, cursor string, pageSize int) iter.Seq2[Found, error] {
+	return func(yield func(Found, error) bool) {
+		for found, err := range s.Candidates(ctx, f, cursor, pageSize) {
+			if (err != nil || f.Matches(found.Dossier)) && !yield(found, err) {
+				return
+			}
+		}
+	}
+}
+
+// Candidates is Find before the filter is applied: every dossier that had to be read.
+func (s Records) Candidates(ctx context.Context, f Filter, cursor string, pageSize int) iter.Seq2[Found, error] {
+	return func(yield func(Found, error) bool) {
+		walk := s.walkIndex
+		if f.IDs != nil {
+			walk = s.walkIDs
+		}
+		if err := walk(ctx, f, cursor, pageSize, func(found Found) bool { return yield(found, nil) }); err != nil {
+			yield(Found{}, err)
+		}
+	}
+}
+
+func (s Records) workflows(f Filter) []string {
+	return slices.DeleteFunc(s.env.Config.Names(), func(name string) bool {
+		return f.Workflow != "" && !strings.EqualFold(name, f.Workflow)
+	})
+}
+
+// stream is one shard of an index, read a page at a time.
+type stream struct {
+	query Query
+	items []Item
+	ended bool
+}
+
+func (s Records) streams(f Filter, cursor string, pageSize int) []*stream {
+	query := Query{Table: Dossiers, Index: ByList, After: cursor, Limit: pageSize}
+	if !f.Since.IsZero() {
+		query.After = max(cursor, sortable(f.Since))
+	}
+	if !f.Until.IsZero() {
+		query.Before = sortable(f.Until.Add(time.Millisecond))
+		if query.After >= query.Before {
+			return nil
+		}
+	}
+	var streams []*stream
+	add := func(index Index, prefix string) {
+		for shard := range Shards {
+			query.Index, query.Partition = index, sharded(prefix, shard)
+			streams = append(streams, &stream{query: query})
+		}
+	}
+	open, closed := f.wants()
+	if open && f.Cause != "" {
+		add(ByCause, strings.ToLower(f.Cause))
+		open = false
+	}
+	for _, workflow := range s.workflows(f) {
+		if open {
+			add(ByList, listPrefix(workflow, false))
+		}
+		if closed {
+			add(ByList, listPrefix(workflow, true))
+		}
+	}
+	return streams
+}
+
+func (s Records) refill(ctx context.Context, st *stream) (err error) {
+	if len(st.items) > 0 || st.ended {
+		return nil
+	}
+	if st.items, err = s.env.Store.Query(ctx, st.query); err != nil {
+		return err
+	}
+	if st.ended = len(st.items) < st.query.Limit; !st.ended {
+		st.query.skipPast(st.items[len(st.items)-1])
+	}
+	return nil
+}
+
+func (s Records) walkIndex(ctx context.Context, f Filter, cursor string, pageSize int, yield func(Found) bool) error {
+	streams := s.streams(f, cursor, pageSize)
+	if err := s.env.Try(len(streams), readParallel, func(i int) error { return s.refill(ctx, streams[i]) }); err != nil {
+		return err
+	}
+	for {
+		var next *stream
+		var position string
+		for _, st := range streams {
+			if len(st.items) == 0 {
+				continue
+			}
+			if p := st.query.position(st.items[0]); next == nil || p < position {
+				next, position = st, p
+			}
+		}
+		if next == nil {
+			return nil
+		}
+		d, err := decodeDossier(next.items[0])
+		if err != nil {
+			return err
+		}
+		// A dossier that closes during the walk can appear in two streams.
+		if position != cursor && !yield(Found{d, position}) {
+			return nil
+		}
+		cursor, next.items = position, next.items[1:]
+		if err := s.refill(ctx, next); err != nil {
+			return err
+		}
+	}
+}
+
+// walkIDs reads each id under each workflow. Its cursor counts those pairs.
+func (s Records) walkIDs(ctx context.Context, f Filter, cursor string, _ int, yield func(Found) bool) error {
+	start := 0
+	if cursor != "" {
+		var err error
+		if start, err = strconv.Atoi(cursor); err != nil || start < 0 {
+			return fmt.Errorf("%q is not a cursor of this listing", cursor)
+		}
+	}
+	workflows, ids := s.workflows(f), distinct(f.IDs)
+	for total := len(ids) * len(workflows); start < total; start += readBatch {
+		var keys []Key
+		for i := start; i < min(start+readBatch, total); i++ {
+			keys = append(keys, dossierKey(HandleOf(workflows[i%len(workflows)], ids[i/len(workflows)])))
+		}
+		items, err := s.env.Store.GetMany(ctx, keys)
+		if err != nil {
+			return err
+		}
+		for i, key := range keys {
+			item, ok := items[key]
+			if !ok {
+				continue
+			}
+			d, err := decodeDossier(item)
+			if err != nil || !yield(Found{d, strconv.Itoa(start + i + 1)}) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func distinct(ids []string) []string {
+	seen := make(map[string]bool, len(ids))
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		id = ShortID(id)
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
+	})
+}

@@ -1,0 +1,100 @@
+package operation
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	writeTries   = 3
+	writePause   = 25 * time.Millisecond
+	readBatch    = 100
+	readParallel = 32
+)
+
+// Commit is Store.Write for writes whose first is a conditional Put. A write that was applied but
+// lost its reply meets its own token when it is repeated, and so counts as done.
+func (e *Env) Commit(ctx context.Context, writes ...Write) error {
+	for try := 1; ; try++ {
+		err := e.Store.Write(ctx, writes...)
+		if conflict, ok := errors.AsType[*ConflictError](err); ok {
+			if conflict.Write == 0 && conflict.Current != nil && conflict.Current.Token == writes[0].Item.Token {
+				return nil
+			}
+			return err
+		}
+		if err == nil || try == writeTries || e.Sleep(ctx, time.Duration(try)*writePause) != nil {
+			return err
+		}
+	}
+}
+
+// GetMany is Store.GetMany with its batches read side by side.
+func (e *Env) GetMany(ctx context.Context, keys []Key) (map[Key]Item, error) {
+	batches := slices.Collect(slices.Chunk(keys, readBatch))
+	found := make([]map[Key]Item, len(batches))
+	err := e.Try(len(batches), readParallel, func(i int) (err error) {
+		found[i], err = e.Store.GetMany(ctx, batches[i])
+		return err
+	})
+	all := make(map[Key]Item, len(keys))
+	for _, items := range found {
+		maps.Copy(all, items)
+	}
+	return all, err
+}
+
+// Items reads everything that a query selects, Limit items at a time.
+func (e *Env) Items(ctx context.Context, query Query) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		for {
+			items, err := e.Store.Query(ctx, query)
+			if err != nil {
+				yield(Item{}, err)
+				return
+			}
+			for _, item := range items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if len(items) < query.Limit {
+				return
+			}
+			query.skipPast(items[len(items)-1])
+		}
+	}
+}
+
+// position is an item's place in the query's order.
+func (q *Query) position(item Item) string {
+	if q.Index != "" {
+		return item.Indexes[q.Index].Sort
+	}
+	return item.Sort
+}
+
+func (q *Query) skipPast(item Item) {
+	if q.Descending {
+		q.Before = q.position(item)
+	} else {
+		q.After = q.position(item)
+	}
+}
+
+// DeleteAll removes everything that a query of a table selects.
+func (e *Env) DeleteAll(ctx context.Context, query Query) error {
+	for item, err := range e.Items(ctx, query) {
+		if err == nil {
+			err = e.Store.Write(ctx, Write{Action: Delete, Item: Item{Key: item.Key}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,181 @@
+package operation
+
+import (
+	"fmt"
+	"time"
+)
+
+// Format is the version of everything that this release stores or sends.
+const Format = 1
+
+// CheckFormat refuses data from a later release, which a rewrite would damage.
+func CheckFormat(what string, format int) error {
+	if format > Format {
+		return fmt.Errorf("%s has format %d and this build reads up to %d: upgrade Reprise", what, format, Format)
+	}
+	return nil
+}
+
+// Record is an operation: one aggregate with one revision. Its JSON names are short because
+// DynamoDB bills every write by the kilobyte.
+type Record struct {
+	Format   int    `json:"f"`
+	Workflow string `json:"w"`
+	ID       string `json:"id"`
+	Revision int64  `json:"r"`
+	// Fingerprint is that of the body as first received, whatever corrections follow.
+	Fingerprint string `json:"fp"`
+	// Version is pinned by the first attempt. Build is that of the latest.
+	Version  string `json:"v,omitempty"`
+	Build    string `json:"b,omitempty"`
+	Attempts int    `json:"n,omitempty"`
+	// Continues means that the next claim goes on with the last attempt and counts no new one.
+	Continues bool   `json:"c,omitempty"`
+	Lease     *Lease `json:"l,omitempty"`
+	Group     string `json:"g,omitempty"`
+	// Ticket is the operation's place in its group's line, in an ordered flow.
+	Ticket   string `json:"t,omitempty"`
+	Deadline Millis `json:"d,omitempty"`
+	// Recent holds the latest checkpoints. Pages is the blob that holds those before them.
+	Recent []Step `json:"s,omitempty"`
+	Pages  string `json:"p,omitempty"`
+	// HasBlobs is set once content is stored under the operation's prefix.
+	HasBlobs bool     `json:"hb,omitempty"`
+	Usage    Usage    `json:"u,omitzero"`
+	Closure  *Closure `json:"x,omitempty"`
+	// Case exists once the operation has a dossier.
+	Case *Case `json:"case,omitempty"`
+
+	handle  Handle
+	stored  stored
+	spilled *stepLog
+	events  []Event
+	illegal error
+}
+
+// stored is what the store held when the record was last read or written.
+type stored struct {
+	token  string
+	group  Group
+	closed bool
+}
+
+// NewRecord starts the record of an operation that the store does not have.
+func NewRecord(workflow, id, fingerprint string) *Record {
+	return &Record{Format: Format, Workflow: workflow, ID: ShortID(id), Fingerprint: fingerprint}
+}
+
+// Handle addresses the record.
+func (r *Record) Handle() Handle {
+	if r.handle == "" {
+		r.handle = HandleOf(r.Workflow, r.ID)
+	}
+	return r.handle
+}
+
+// Stored reports whether the record has ever been written.
+func (r *Record) Stored() bool { return r.Revision > 0 }
+
+// State is the dossier's state, or empty if there is no dossier.
+func (r *Record) State() State {
+	if r.Case == nil {
+		return ""
+	}
+	return r.Case.State
+}
+
+// Closed reports whether the operation is completed or abandoned.
+func (r *Record) Closed() bool { return r.Closure != nil }
+
+// Leased reports whether a worker may still be running the operation.
+func (r *Record) Leased(now time.Time) bool {
+	return r.Lease != nil && now.Before(r.Lease.Until.Time())
+}
+
+// NeedsPerson reports whether nothing more will happen until an operator acts.
+func (r *Record) NeedsPerson() bool {
+	return r.Case != nil && !r.Closed() && r.Case.Due.IsZero()
+}
+
+// PastDeadline reports whether the business deadline has passed by the given time.
+func (r *Record) PastDeadline(at time.Time) bool {
+	return r.Deadline != 0 && at.After(r.Deadline.Time())
+}
+
+// Lease is a worker's claim. Ownership is proved by the token of the worker's last write.
+type Lease struct {
+	Until Millis `json:"u"`
+	// Shared means that other operations ran in the same process, so a crash may not be this one's.
+	Shared bool `json:"s,omitempty"`
+	// Errand marks a lookup, an undo or a rehearsal, none of which is an attempt.
+	Errand bool `json:"e,omitempty"`
+	// Step is the step that was last known to be running.
+	Step string `json:"n,omitempty"`
+}
+
+// Outcome is how an operation ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeCompleted   Outcome = "completed"
+	OutcomeUnconfirmed Outcome = "unconfirmed"
+	OutcomeAbandoned   Outcome = "abandoned"
+	OutcomeSuperseded  Outcome = "superseded"
+)
+
+// Closure is the end of an operation.
+type Closure struct {
+	Outcome      Outcome `json:"o"`
+	At           Millis  `json:"at"`
+	Evidence     string  `json:"e,omitempty"`
+	Reason       string  `json:"why,omitempty"`
+	SupersededBy string  `json:"by,omitempty"`
+}
+
+// Usage is what an operation spent on models.
+type Usage struct {
+	Model        string  `json:"m,omitempty"`
+	Schema       string  `json:"s,omitempty"`
+	InputTokens  int64   `json:"i,omitempty"`
+	OutputTokens int64   `json:"o,omitempty"`
+	Cost         float64 `json:"c,omitempty"`
+}
+
+// Tokens is the sum of both directions.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
+
+// Add accumulates more, whose model and schema win if it names them.
+func (u *Usage) Add(more Usage) {
+	if more.Model != "" {
+		u.Model = Clip(more.Model, maxLabel)
+	}
+	if more.Schema != "" {
+		u.Schema = Clip(more.Schema, maxLabel)
+	}
+	u.InputTokens += more.InputTokens
+	u.OutputTokens += more.OutputTokens
+	u.Cost += more.Cost
+}
+
+// Millis is a time as Unix milliseconds. Zero is no time.
+type Millis int64
+
+// MillisOf converts a time.
+func MillisOf(t time.Time) Millis {
+	if t.IsZero() {
+		return 0
+	}
+	return Millis(t.UnixMilli())
+}
+
+// Time converts back, in UTC.
+func (m Millis) Time() time.Time {
+	if m == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m)).UTC()
+}
+
+// sortable writes a time so that byte order is time order.
+func sortable(t time.Time) string { return fmt.Sprintf("%014d", max(0, t.UnixMilli())) }
