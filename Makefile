@@ -1,0 +1,38 @@
+# A target with a "## text" comment lists itself in `make help`.
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo test test-integration lint deploy
+
+CDK := .tools/node/node_modules/.bin/cdk
+GOLANGCI_LINT := .tools/golangci-lint/golangci-lint
+
+export CDK_DISABLE_CLI_TELEMETRY := true
+export JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION := 1
+export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 1
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/reprise
+	go build -o bin/reprise ./cmd/reprise
+
+demo: build ## Fail, correct and redrive on the embedded stack (needs only Go)
+	bin/reprise demo
+
+test: ## Run the unit, command-line and template tests (needs Go and Node)
+	@scripts/install-tool node
+	go test $(TESTFLAGS) ./...
+
+test-integration: ## Deploy to an emulator and test there (also needs Python)
+	scripts/emulator run go test -tags integration -count=1 -timeout 15m -parallel 8 $(TESTFLAGS) ./infra/integration
+
+lint: ## Run gofmt, go vet and golangci-lint
+	@scripts/install-tool golangci-lint
+	@unformatted=$$(gofmt -l */); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
+	go vet ./...
+	$(GOLANGCI_LINT) run --build-tags integration ./...
+	$(GOLANGCI_LINT) run --build-tags reprise_local ./shared/worker/...
+
+deploy: ## Deploy reprise.yaml to your AWS account; pass options in CDKFLAGS
+	@scripts/install-tool node
+	$(CDK) deploy $(CDKFLAGS)

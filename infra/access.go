@@ -1,0 +1,150 @@
+package infra
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/internal/config"
+)
+
+// What each function may do. A transaction needs no action of its own, only those of its writes.
+
+var (
+	readItems    = []string{"dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query"}
+	changeItems  = slices.Concat(readItems, []string{"dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"})
+	receive      = []string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes", "sqs:GetQueueUrl"}
+	send         = []string{"sqs:SendMessage", "sqs:GetQueueUrl"}
+	measureQueue = []string{"sqs:GetQueueAttributes", "sqs:GetQueueUrl"}
+	invoke       = []string{"lambda:InvokeFunction"}
+)
+
+const allBlobs = "v1/*"
+
+func (d *deployment) workerAccess(w *config.Workflow, queue, deadLetters string) []statement {
+	blobs := "v1/" + w.Name + "/*"
+	return slices.Concat(
+		[]statement{d.changeTables(), d.writeBlobs(blobs), allow(receive, queue), allow(send, deadLetters)},
+		d.readBlobs(blobs), d.eraseBlobs(blobs), d.readSecrets(w),
+	)
+}
+
+func (d *deployment) classifierAccess() []statement {
+	return append(d.readBlobs(allBlobs), d.changeTables(), d.writeBlobs(allBlobs), allow(receive, d.deadLetterQueues()...))
+}
+
+func (d *deployment) sweeperAccess() []statement {
+	return slices.Concat(
+		[]statement{d.changeTables(), d.queryIndexes(), d.measureQueues(), d.describeExecutions()},
+		d.readBlobs(allBlobs), d.eraseBlobs(allBlobs), d.replay(),
+	)
+}
+
+func (d *deployment) redriveAccess() []statement {
+	return slices.Concat(
+		[]statement{d.changeTables(), d.queryIndexes(), d.measureQueues(), d.callWorkers(), d.startExecutions(), d.describeExecutions()},
+		d.readBlobs(allBlobs), d.replay(),
+	)
+}
+
+func (d *deployment) changeTables() statement {
+	return allow(changeItems, *d.idempotency.TableArn(), *d.dossiers.TableArn())
+}
+
+func (d *deployment) queryIndexes() statement {
+	return allow([]string{"dynamodb:Query"}, *d.dossiers.TableArn()+"/index/*")
+}
+
+// readBlobs includes listing the bucket, without which S3 answers "denied" for a missing object.
+func (d *deployment) readBlobs(pattern string) []statement {
+	return []statement{
+		allow([]string{"s3:GetObject"}, *d.bucket.ArnForObjects(&pattern)),
+		allow([]string{"s3:ListBucket"}, *d.bucket.BucketArn()),
+	}
+}
+
+func (d *deployment) writeBlobs(pattern string) statement {
+	return allow([]string{"s3:PutObject"}, *d.bucket.ArnForObjects(&pattern))
+}
+
+func (d *deployment) eraseBlobs(pattern string) []statement {
+	return []statement{
+		allow([]string{"s3:DeleteObject", "s3:DeleteObjectVersion"}, *d.bucket.ArnForObjects(&pattern)),
+		allow([]string{"s3:ListBucketVersions"}, *d.bucket.BucketArn()).when("StringLike", "s3:prefix", pattern),
+	}
+}
+
+// Queues and workers are granted by pattern, so that a policy does not grow with each workflow.
+
+func (d *deployment) workQueues() string { return d.arn("sqs", d.prefix.WorkQueues()+"*") }
+
+func (d *deployment) workers() string { return d.arn("lambda", "function:"+d.prefix.Workers()+"*") }
+
+func (d *deployment) deadLetterQueues() []string {
+	queues := []string{d.arn("sqs", d.prefix.DeadLetterQueues()+"*")}
+	for _, name := range d.config.Names() {
+		if adopt := d.config.Workflows[name].Adopt; adopt != nil {
+			queues = append(queues, adopt.DLQ)
+		}
+	}
+	return queues
+}
+
+// replayTargets lists what adopted workflows replay to in one service.
+func (d *deployment) replayTargets(service string) (arns []string) {
+	for _, name := range d.config.Names() {
+		if adopt := d.config.Workflows[name].Adopt; adopt != nil && adopt.ReplayTo != "" && strings.Split(adopt.ReplayTo, ":")[2] == service {
+			arns = append(arns, adopt.ReplayTo)
+		}
+	}
+	return arns
+}
+
+func (d *deployment) replay() []statement {
+	return []statement{allow(send, append(d.replayTargets("sqs"), d.workQueues())...), allow(invoke, d.replayTargets("lambda")...)}
+}
+
+func (d *deployment) measureQueues() statement {
+	return allow(measureQueue, slices.Concat([]string{d.workQueues()}, d.deadLetterQueues(), d.replayTargets("sqs"))...)
+}
+
+func (d *deployment) callWorkers() statement { return allow(invoke, d.workers()) }
+
+func (d *deployment) startExecutions() statement {
+	return allow([]string{"states:StartExecution"}, d.stateMachineARN())
+}
+
+func (d *deployment) describeExecutions() statement {
+	return allow([]string{"states:DescribeExecution"}, d.executionARNs())
+}
+
+var secretReference = regexp.MustCompile(`\$\{(secretsmanager|ssm):([^}#]+)`)
+
+// readSecrets allows exactly the secrets and parameters that a workflow's headers name.
+func (d *deployment) readSecrets(w *config.Workflow) []statement {
+	if w.HTTP == nil {
+		return nil
+	}
+	var secrets, parameters []string
+	headers := strings.Join(slices.Sorted(maps.Values(w.HTTP.Headers)), "\n")
+	for _, match := range secretReference.FindAllStringSubmatch(headers, -1) {
+		source, name := match[1], match[2]
+		isARN := strings.HasPrefix(name, "arn:")
+		switch {
+		case source == "ssm" && isARN:
+			parameters = append(parameters, name)
+		case source == "ssm":
+			name, _, _ = strings.Cut(name, ":") // A version or a label may follow.
+			parameters = append(parameters, d.arn("ssm", "parameter/"+strings.TrimPrefix(name, "/")))
+		case isARN:
+			secrets = append(secrets, name, name+secretSuffix)
+		default:
+			secrets = append(secrets, d.arn("secretsmanager", "secret:"+name+secretSuffix))
+		}
+	}
+	return []statement{allow([]string{"secretsmanager:GetSecretValue"}, secrets...), allow([]string{"ssm:GetParameter"}, parameters...)}
+}
+
+// secretSuffix matches the six random characters that end a secret's ARN.
+const secretSuffix = "-??????"

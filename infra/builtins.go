@@ -1,0 +1,61 @@
+package infra
+
+import (
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/constructs-go/constructs/v10"
+)
+
+const (
+	// classifierTimeout may not exceed the visibility timeout of an adopted queue, and SQS's
+	// default for that is 30 seconds.
+	classifierTimeout = 30 * time.Second
+	classifierBatch   = 10
+	// classifierInvocations stops one flooded queue from taking the account's concurrency.
+	classifierInvocations = 20
+
+	sweeperTimeout = time.Minute
+	// redriveMargin is the redrive function's time for its own work, beside a call to a worker.
+	redriveMargin   = 2 * time.Minute
+	maxLambdaTime   = 30 * time.Minute
+	builtInMemoryMB = 512
+)
+
+func (d *deployment) addBuiltIn(
+	id, name, job string, timeout time.Duration, access []statement,
+) (constructs.Construct, awslambda.Function) {
+	scope := constructs.NewConstruct(d.Construct, &id)
+	return scope, d.addFunction(scope, function{
+		name: d.prefix.Function(name), description: "Reprise: " + job, bundle: d.code.builtIn[name],
+		timeout: timeout, memoryMB: builtInMemoryMB, access: access,
+	})
+}
+
+func (d *deployment) addClassifier() {
+	_, d.Classifier = d.addBuiltIn("Classifier", "classifier", "turns dead letters into dossiers", classifierTimeout, d.classifierAccess())
+}
+
+func (d *deployment) addSweeper() {
+	scope, sweeper := d.addBuiltIn("Sweeper", "sweeper", "sends what is due and enforces retention", sweeperTimeout, d.sweeperAccess())
+	rule := awsevents.NewCfnRule(scope, new("Schedule"), &awsevents.CfnRuleProps{
+		ScheduleExpression: new("rate(1 minute)"),
+		State:              new("ENABLED"),
+		Targets:            []any{&awsevents.CfnRule_TargetProperty{Id: new("Sweeper"), Arn: sweeper.FunctionArn()}},
+	})
+	sweeper.AddPermission(new("Schedule"), &awslambda.Permission{
+		Principal: awsiam.NewServicePrincipal(new("events.amazonaws.com"), nil), SourceArn: rule.AttrArn(),
+	})
+	d.Sweeper = sweeper
+}
+
+func (d *deployment) addRedrive() {
+	var longest time.Duration
+	for _, w := range d.config.Workflows {
+		longest = max(longest, w.Timeout.Std())
+	}
+	scope, redrive := d.addBuiltIn("Redrive", "redrive", "advances a redrive run", min(longest+redriveMargin, maxLambdaTime), d.redriveAccess())
+	d.Redrive, d.StateMachine = redrive, d.addStateMachine(scope, redrive)
+}

@@ -1,0 +1,120 @@
+package infra
+
+import (
+	"crypto/sha256"
+	"debug/elf"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/config"
+)
+
+const builtInPackages = "github.com/reprise/reprise/functions/"
+
+// source is a main package: an import path, or "." in a folder.
+type source struct{ dir, pkg string }
+
+func builtIn(name string) source { return source{pkg: builtInPackages + name} }
+
+// compiler writes the binary of a source to a path.
+type compiler func(from source, architecture Architecture, to string) error
+
+// bundles are the folders that are uploaded, each with a binary and its configuration.
+type bundles struct {
+	builtIn map[string]string
+	workers map[string]string // By workflow.
+}
+
+// bundle builds each package once, however many workflows it serves.
+func bundle(compile compiler, c *config.Config, props Props, out string) (*bundles, error) {
+	out, err := filepath.Abs(out)
+	if err != nil {
+		return nil, err
+	}
+	build := func(from source, c *config.Config) (string, error) {
+		dir := filepath.Join(out, fmt.Sprintf("%.8x", sha256.Sum256([]byte(from.dir+from.pkg))))
+		settings, err := json.Marshal(c)
+		if err != nil {
+			return "", err
+		}
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return "", err
+		}
+		// Lambda runs the function as another user.
+		if err := os.WriteFile(filepath.Join(dir, layout.ConfigFile), settings, 0o644); err != nil {
+			return "", err
+		}
+		return dir, compile(from, props.Architecture, filepath.Join(dir, "bootstrap"))
+	}
+
+	sources, served, err := workerSources(c, props.Config)
+	if err != nil {
+		return nil, err
+	}
+	b := &bundles{builtIn: map[string]string{}, workers: map[string]string{}}
+	for _, from := range sources {
+		dir, err := build(from, layout.ForWorkers(c, served[from]))
+		if err != nil {
+			return nil, fmt.Errorf("build the worker of %s: %w", strings.Join(served[from], ", "), err)
+		}
+		for _, name := range served[from] {
+			b.workers[name] = dir
+		}
+	}
+	for _, name := range []string{"classifier", "sweeper", "redrive"} {
+		if b.builtIn[name], err = build(builtIn(name), layout.Public(c)); err != nil {
+			return nil, fmt.Errorf("build the %s function: %w", name, err)
+		}
+	}
+	return b, nil
+}
+
+// workerSources lists the workers' packages, and the workflows that each serves.
+func workerSources(c *config.Config, configPath string) (sources []source, served map[source][]string, err error) {
+	served = map[source][]string{}
+	for _, name := range c.Names() {
+		w, from := c.Workflows[name], builtIn("http")
+		if w.Adopt != nil {
+			continue
+		}
+		if w.Code != "" {
+			from = source{dir: filepath.Clean(w.Code), pkg: "."}
+			if !filepath.IsAbs(w.Code) {
+				from.dir = filepath.Join(filepath.Dir(configPath), w.Code)
+			}
+			if info, err := os.Stat(from.dir); err != nil || !info.IsDir() {
+				return nil, nil, fmt.Errorf("%s: workflows.%s.code: there is no folder %s", configPath, name, from.dir)
+			}
+		}
+		if served[from] == nil {
+			sources = append(sources, from)
+		}
+		served[from] = append(served[from], name)
+	}
+	return sources, served, nil
+}
+
+// goBuild leaves out paths and revisions, so that an unchanged function is not deployed again.
+func goBuild(from source, architecture Architecture, to string) error {
+	command := exec.Command("go", "build", "-trimpath", "-buildvcs=false",
+		"-tags=lambda.norpc", "-ldflags=-s -w", "-o", to, from.pkg)
+	command.Dir = from.dir
+	command.Env = append(command.Environ(), "GOOS=linux", "GOARCH="+string(architecture), "CGO_ENABLED=0")
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return checkExecutable(to)
+}
+
+func checkExecutable(path string) error {
+	binary, err := elf.Open(path)
+	if err != nil {
+		return fmt.Errorf("go build made no program; the folder must hold package main: %w", err)
+	}
+	return binary.Close()
+}

@@ -1,0 +1,111 @@
+package infra
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/constructs-go/constructs/v10"
+
+	"github.com/reprise/reprise/internal/aws/layout"
+)
+
+// function describes a Lambda function, and all that its role may do besides writing its logs.
+type function struct {
+	name, description string
+	bundle            string
+	timeout           time.Duration
+	memoryMB          int
+	env               map[string]string
+	access            []statement
+}
+
+func (d *deployment) addFunction(scope constructs.Construct, f function) awslambda.Function {
+	logs := d.addLogGroup(scope, "Logs")
+	role := awsiam.NewRole(scope, new("Role"), &awsiam.RoleProps{
+		AssumedBy: awsiam.NewServicePrincipal(new("lambda.amazonaws.com"), nil),
+	})
+	access := append(f.access, allow([]string{"logs:CreateLogStream", "logs:PutLogEvents"}, *logs.LogGroupArn()))
+	for _, s := range append(access, d.useKey(true)...) {
+		if len(s.resources) > 0 {
+			role.AddToPrincipalPolicy(s.iam())
+		}
+	}
+	explainWildcards(role.Node().FindChild(new("DefaultPolicy")))
+
+	resources, _ := json.Marshal(d.resources()) // It holds only strings.
+	env := map[string]*string{layout.ResourcesVariable: new(string(resources))}
+	for name, value := range f.env {
+		env[name] = &value
+	}
+	props := &awslambda.FunctionProps{
+		FunctionName: &f.name,
+		Description:  &f.description,
+		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
+		Architecture: awslambda.Architecture_ARM_64(),
+		Handler:      new("bootstrap"),
+		Code:         awslambda.Code_FromAsset(&f.bundle, nil),
+		Timeout:      duration(f.timeout),
+		MemorySize:   new(float64(f.memoryMB)),
+		Environment:  &env,
+		Role:         role,
+		LogGroup:     logs,
+	}
+	if d.props.Architecture == AMD64 {
+		props.Architecture = awslambda.Architecture_X86_64()
+	}
+	if d.props.Key != nil {
+		props.EnvironmentEncryption = d.props.Key
+	}
+	if d.props.VPC != nil {
+		d.joinVPC(props, role)
+	}
+	return awslambda.NewFunction(scope, new("Function"), props)
+}
+
+func (d *deployment) joinVPC(props *awslambda.FunctionProps, role awsiam.Role) {
+	if d.network == nil {
+		d.network = awsec2.NewSecurityGroup(d.Construct, new("Network"), &awsec2.SecurityGroupProps{
+			Vpc: d.props.VPC, Description: new("Reprise functions: outbound only"),
+		})
+	}
+	props.Vpc, props.SecurityGroups = d.props.VPC, &[]awsec2.ISecurityGroup{d.network}
+	role.AddManagedPolicy(awsiam.ManagedPolicy_FromAwsManagedPolicyName(new("service-role/AWSLambdaENIManagementAccess")))
+	explain(role, "AwsSolutions-IAM4", "Lambda manages network interfaces with this role, as AWS's own policy describes.")
+}
+
+func (d *deployment) addLogGroup(scope constructs.Construct, id string) awslogs.LogGroup {
+	group := awslogs.NewLogGroup(scope, &id, &awslogs.LogGroupProps{RemovalPolicy: keepData})
+	resource(group).AddPropertyOverride(new("RetentionInDays"), retentionDays(d.config.LogRetention.Std()))
+	return group
+}
+
+// retentionDays rounds up to a period that CloudWatch Logs offers.
+func retentionDays(retention time.Duration) (days int) {
+	for _, days = range []int{1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653} {
+		if time.Duration(days)*day >= retention {
+			break
+		}
+	}
+	return days
+}
+
+const day = 24 * time.Hour
+
+func duration(d time.Duration) awscdk.Duration { return awscdk.Duration_Seconds(new(d.Seconds())) }
+
+// consume feeds a queue to a function. Without item failures, Lambda would delete the messages
+// that the function reports as kept. Zero invocations is no limit.
+func consume(scope constructs.Construct, id string, fn awslambda.IFunction, queueARN *string, batchSize, invocations int) {
+	props := &awslambda.EventSourceMappingProps{
+		Target: fn, EventSourceArn: queueARN, BatchSize: new(float64(batchSize)), ReportBatchItemFailures: new(true),
+	}
+	if invocations > 0 {
+		props.MaxConcurrency = new(float64(invocations))
+	}
+	awslambda.NewEventSourceMapping(scope, &id, props)
+}

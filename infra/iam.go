@@ -1,0 +1,86 @@
+package infra
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+)
+
+// statement allows actions. One without resources is left out of its policy.
+type statement struct {
+	actions, resources []string
+	conditions         object
+}
+
+func allow(actions []string, resources ...string) statement {
+	return statement{actions: actions, resources: resources}
+}
+
+func (s statement) when(operator, key string, values ...string) statement {
+	s.conditions = object{operator: object{key: values}}
+	return s
+}
+
+func (s statement) iam() awsiam.PolicyStatement {
+	props := &awsiam.PolicyStatementProps{Actions: jsii.Strings(s.actions...), Resources: jsii.Strings(s.resources...)}
+	if s.conditions != nil {
+		props.Conditions = &s.conditions
+	}
+	return awsiam.NewPolicyStatement(props)
+}
+
+// denyPlainText is for a resource's own policy, in which "*" is that resource.
+func denyPlainText(actions string) awsiam.PolicyStatement {
+	return awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Effect:     awsiam.Effect_DENY,
+		Principals: &[]awsiam.IPrincipal{awsiam.NewStarPrincipal()},
+		Actions:    jsii.Strings(actions),
+		Resources:  jsii.Strings("*"),
+		Conditions: &object{"Bool": object{"aws:SecureTransport": "false", "aws:PrincipalIsAWSService": "false"}},
+	})
+}
+
+func (d *deployment) arn(service, resource string) string {
+	return *d.stack.FormatArn(&awscdk.ArnComponents{Service: &service, Resource: &resource})
+}
+
+// useKey allows the deployment's key, if there is one, only through the services that it protects.
+func (d *deployment) useKey(write bool) []statement {
+	if d.props.Key == nil {
+		return nil
+	}
+	actions := []string{"kms:Decrypt"}
+	if write {
+		actions = append(actions, "kms:GenerateDataKey")
+	}
+	var services []string
+	for _, service := range []string{"dynamodb", "s3", "sqs", "lambda"} {
+		services = append(services, service+"."+*d.stack.Region()+".amazonaws.com")
+	}
+	return []statement{allow(actions, *d.props.Key.KeyArn()).when("StringEquals", "kms:ViaService", services...)}
+}
+
+func resource(construct constructs.IConstruct) awscdk.CfnResource {
+	return construct.Node().DefaultChild().(awscdk.CfnResource)
+}
+
+// explain records why a cdk-nag rule does not apply to a resource, in the metadata that cdk-nag
+// reads, so that it also holds in a user's own checks.
+func explain(construct constructs.IConstruct, rule, reason string, findings ...any) {
+	exception := object{"id": rule, "reason": reason}
+	if len(findings) > 0 {
+		exception["applies_to"] = findings
+	}
+	resource(construct).AddMetadata(new("cdk_nag"), object{"rules_to_suppress": []object{exception}})
+}
+
+// explainWildcards excuses patterns within the deployment's own names, but no wildcard action and
+// no bare "*".
+func explainWildcards(policy constructs.IConstruct) {
+	explain(policy, "AwsSolutions-IAM5",
+		"The patterns cover this deployment's own objects, indexes, queues, workers, parameters and executions.",
+		ownNames)
+}
+
+var ownNames = object{"regex": `/^Resource::.+[\/_:]\*$/`}

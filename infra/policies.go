@@ -1,0 +1,42 @@
+package infra
+
+import (
+	"slices"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+)
+
+func (d *deployment) addPolicies() {
+	view := []statement{
+		allow([]string{"cloudformation:DescribeStacks"}, *d.stack.StackId()),
+		allow([]string{"ssm:GetParameter"}, d.arn("ssm", "parameter"+d.prefix.ConfigParameters()+"*")),
+		d.queryIndexes(), d.measureQueues(), d.describeExecutions(),
+	}
+	operate := slices.Concat(view, d.eraseBlobs(allBlobs), []statement{
+		d.changeTables(), d.writeBlobs(allBlobs), d.callWorkers(), d.startExecutions(),
+		allow(send, d.workQueues(), d.arn("sqs", d.prefix.DeadLetterQueues()+"*")),
+		allow([]string{"lambda:ListEventSourceMappings"}, "*"),
+		allow([]string{"lambda:UpdateEventSourceMapping"}, d.arn("lambda", "event-source-mapping:*")).
+			when("ArnLike", "lambda:FunctionArn", d.workers()),
+	})
+	d.Policies = Policies{
+		Producer:      d.addPolicy("Producer", "send to the work queues", append(d.useKey(true), allow(send, d.workQueues()))),
+		Viewer:        d.addPolicy("Viewer", "read dossiers", slices.Concat(d.useKey(false), view, []statement{allow(readItems, *d.dossiers.TableArn())})),
+		Operator:      d.addPolicy("Operator", "correct, abandon, pause and redrive", append(d.useKey(true), operate...)),
+		PayloadReader: d.addPolicy("PayloadReader", "read payloads", append(d.useKey(false), d.readBlobs(allBlobs)...)),
+	}
+	explain(d.Policies.Operator, "AwsSolutions-IAM5",
+		"The patterns cover this deployment's own resources, and listing event source mappings takes no resource.",
+		ownNames, "Resource::*")
+}
+
+func (d *deployment) addPolicy(name, purpose string, statements []statement) awsiam.IManagedPolicy {
+	policy := awsiam.NewManagedPolicy(d.Construct, new(name+"Policy"), &awsiam.ManagedPolicyProps{
+		Description: new("Reprise (" + string(d.prefix) + "): " + purpose),
+	})
+	for _, s := range statements {
+		policy.AddStatements(s.iam())
+	}
+	explainWildcards(policy)
+	return policy
+}

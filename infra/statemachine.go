@@ -1,0 +1,112 @@
+package infra
+
+import (
+	"encoding/json"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
+	"github.com/aws/constructs-go/constructs/v10"
+
+	"github.com/reprise/reprise/internal/operation"
+)
+
+func (d *deployment) addStateMachine(scope constructs.Construct, redrive awslambda.Function) awsstepfunctions.StateMachine {
+	machine := awsstepfunctions.NewStateMachine(scope, new("StateMachine"), &awsstepfunctions.StateMachineProps{
+		StateMachineName: new(d.prefix.StateMachine()),
+		StateMachineType: awsstepfunctions.StateMachineType_STANDARD,
+		DefinitionBody:   awsstepfunctions.DefinitionBody_FromString(new(definition(*d.stack.Partition(), *redrive.FunctionArn()))),
+		Logs: &awsstepfunctions.LogOptions{
+			Destination: d.addLogGroup(scope, "StateMachineLogs"),
+			Level:       awsstepfunctions.LogLevel_ALL,
+			// An execution's input can hold an operator's note.
+			IncludeExecutionData: new(false),
+		},
+	})
+	machine.AddToRolePolicy(allow([]string{"lambda:InvokeFunction"}, *redrive.FunctionArn()).iam())
+	explain(machine, "AwsSolutions-SF2", "A trace would tie every replayed message to one request chain; the run keeps its own history.")
+	explain(machine.Role().Node().FindChild(new("DefaultPolicy")), "AwsSolutions-IAM5",
+		"CloudWatch Logs' delivery actions take no resource.", "Resource::*")
+	return machine
+}
+
+// stateMachineARN is spelled out, since the machine refers to the function that starts it.
+func (d *deployment) stateMachineARN() string {
+	return d.arn("states", "stateMachine:"+d.prefix.StateMachine())
+}
+
+func (d *deployment) executionARNs() string {
+	return d.arn("states", "execution:"+d.prefix.StateMachine()+":*")
+}
+
+type object = map[string]any
+
+// definition is the state machine in Amazon States Language. Every task calls the same function,
+// whose answer says how long to wait and which state comes next.
+func definition(partition, functionARN string) string {
+	const begin, wait, choose, unknown = "Begin", "Wait", "Next phase", "Unknown phase"
+	task := object{
+		"Type":     "Task",
+		"Resource": "arn:" + partition + ":states:::lambda:invoke",
+		"Parameters": object{
+			"FunctionName": functionARN,
+			"Payload":      object{"execution.$": "$$.Execution.Name", "input.$": "$"},
+		},
+		"OutputPath": "$.Payload",
+		"Retry":      retriers(),
+		"Next":       wait,
+	}
+	succeed := object{"Type": "Succeed"}
+	fail := func(name string) object { return object{"Type": "Fail", "Error": name, "CausePath": "$.reason"} }
+
+	states := object{
+		begin:   task,
+		wait:    object{"Type": "Wait", "SecondsPath": "$.wait_seconds", "Next": choose},
+		unknown: object{"Type": "Fail", "Error": "Reprise.UnknownPhase", "CausePath": "$.phase"},
+	}
+	var choices []object
+	for _, s := range []struct {
+		phase operation.Phase
+		name  string
+		state object
+	}{
+		{operation.PhaseFreeze, "Freeze", task},
+		{operation.PhaseRehearse, "Rehearse", task},
+		{operation.PhaseReconcile, "Reconcile", task},
+		{operation.PhaseSend, "Send", task},
+		{operation.PhaseObserve, "Observe", task},
+		{operation.PhaseDone, "Done", succeed},
+		{operation.PhasePaused, "Paused", succeed},
+		{operation.PhaseCancelled, "Cancelled", succeed},
+		{operation.PhaseHandedOver, "Handed over", succeed},
+		{operation.PhaseHalted, "Halted", fail("Reprise.Halted")},
+		{operation.PhaseRefused, "Refused", fail("Reprise.Refused")},
+	} {
+		states[s.name] = s.state
+		choices = append(choices, object{"Variable": "$.phase", "StringEquals": s.phase, "Next": s.name})
+	}
+	states[choose] = object{"Type": "Choice", "Choices": choices, "Default": unknown}
+
+	text, _ := json.Marshal(object{ // It holds only strings and numbers.
+		"Comment": "Replays failed operations in stages. The input is either filters or a run_id.",
+		"StartAt": begin,
+		"States":  states,
+	})
+	return string(text)
+}
+
+// retriers repeat a call, which is safe in every phase.
+func retriers() []object {
+	retry := func(attempts int, names ...string) object {
+		return object{
+			"ErrorEquals": names, "MaxAttempts": attempts,
+			"IntervalSeconds": 2, "BackoffRate": 2, "MaxDelaySeconds": 60, "JitterStrategy": "FULL",
+		}
+	}
+	return []object{
+		retry(6, "Lambda.ServiceException", "Lambda.AWSLambdaException", "Lambda.SdkClientException", "Lambda.ClientExecutionTimeoutException"),
+		retry(12, "Lambda.TooManyRequestsException"),
+		retry(3, "Sandbox.Timedout", "Lambda.Unknown"),
+		// The function's own errors, such as a throttled table.
+		retry(6, "States.ALL"),
+	}
+}

@@ -1,0 +1,93 @@
+package aws
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
+	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/config"
+	"github.com/reprise/reprise/internal/operation"
+)
+
+// workers is operation.Workers on Lambda.
+type workers struct {
+	client func() *lambda.Client
+	prefix layout.Prefix
+	config *config.Config
+}
+
+func (w *workers) workflow(name string) (*config.Workflow, error) {
+	workflow, ok := w.config.Workflows[name]
+	if !ok || workflow.Adopt != nil {
+		return nil, fmt.Errorf("this deployment has no worker for %q: %w", name, operation.ErrWorkerUnavailable)
+	}
+	return workflow, nil
+}
+
+func (w *workers) Call(ctx context.Context, name string, request []byte) ([]byte, error) {
+	workflow, err := w.workflow(name)
+	if err != nil {
+		return nil, err
+	}
+	// Lambda enforces the workflow's timeout. The margin is for a cold start and the way back.
+	ctx, cancel := withOwnDeadline(ctx, workflow.Timeout.Std()+callTimeout)
+	defer cancel()
+	out, err := w.client().Invoke(ctx, &lambda.InvokeInput{FunctionName: new(w.prefix.Worker(name)), Payload: request},
+		func(o *lambda.Options) { o.Retryer = throttlingOnly() })
+	if is[*types.ResourceNotFoundException](err) {
+		return nil, fmt.Errorf("the function %s does not exist: %w", w.prefix.Worker(name), operation.ErrWorkerUnavailable)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("call the worker of %s: %w", name, err)
+	}
+	if out.FunctionError != nil {
+		var report struct {
+			Message string `json:"errorMessage"`
+		}
+		if json.Unmarshal(out.Payload, &report) != nil || report.Message == "" {
+			report.Message = *out.FunctionError
+		}
+		return nil, fmt.Errorf("the worker of %s failed: %s", name, report.Message)
+	}
+	return out.Payload, nil
+}
+
+// SetPaused switches the event source mapping. Throttling the function instead would spend the
+// receives of healthy messages.
+func (w *workers) SetPaused(ctx context.Context, name string, paused bool) error {
+	workflow, err := w.workflow(name)
+	if err != nil {
+		return err
+	}
+	pages := lambda.NewListEventSourceMappingsPaginator(w.client(),
+		&lambda.ListEventSourceMappingsInput{FunctionName: new(w.prefix.Worker(name))})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return fmt.Errorf("find the event source mapping of %s: %w", name, err)
+		}
+		for _, mapping := range page.EventSourceMappings {
+			if strings.HasSuffix(sdk.ToString(mapping.EventSourceArn), ":"+w.prefix.WorkQueue(workflow)) {
+				return w.switchMapping(ctx, name, mapping.UUID, !paused)
+			}
+		}
+	}
+	return fmt.Errorf("the worker of %s has no event source mapping on its queue: deploy the stack again", name)
+}
+
+func (w *workers) switchMapping(ctx context.Context, name string, id *string, enabled bool) error {
+	_, err := w.client().UpdateEventSourceMapping(ctx, &lambda.UpdateEventSourceMappingInput{UUID: id, Enabled: &enabled})
+	if is[*types.ResourceInUseException](err) {
+		return fmt.Errorf("the event source mapping of %s is still changing; try again in a minute: %w", name, err)
+	}
+	if err != nil {
+		return fmt.Errorf("switch the event source mapping of %s: %w", name, err)
+	}
+	return nil
+}
