@@ -133,7 +133,7 @@ func (t table) ids(name string) ([]string, error) {
 		if parse, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, &Error{name, t.linesAbove + parse.StartLine, "not valid CSV: " + parse.Err.Error()}
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return ids, nil
 		}
 		if header == nil {

@@ -87,7 +87,7 @@ func firstInvalid(data []byte) (at int) {
 }
 
 // utf16Order returns nil for what is not UTF-16. Without a mark, the zero halves of ASCII
-// characters tell; one stray NUL in UTF-8 must not.
+// characters tell, or in other scripts that of the line break.
 func utf16Order(data []byte) binary.ByteOrder {
 	switch {
 	case bytes.HasPrefix(data, []byte("\xff\xfe")):
@@ -95,21 +95,28 @@ func utf16Order(data []byte) binary.ByteOrder {
 	case bytes.HasPrefix(data, []byte("\xfe\xff")):
 		return binary.BigEndian
 	}
-	sample := data[:min(len(data), 4096)]
+	// Only the first line counts, so that UTF-16 appended to UTF-8 is refused and not misread.
+	first, _, _ := bytes.Cut(data, []byte("\n"))
+	end := len(first)
 	var zeros [2]int
-	for i, b := range sample {
+	for i, b := range first {
 		if b == 0 {
 			zeros[i%2]++
 		}
 	}
-	most := max(zeros[0], zeros[1])
 	switch {
-	case zeros[0] == zeros[1], most*3 < len(sample) && utf8.Valid(data):
-		return nil
-	case zeros[1] == most:
+	case zeros[1]*3 > end:
 		return binary.LittleEndian
+	case zeros[0]*3 > end:
+		return binary.BigEndian
+	case len(data)%2 == 1:
+		return nil
+	case end%2 == 0 && bytes.HasPrefix(data[end:], []byte("\n\x00")):
+		return binary.LittleEndian
+	case end%2 == 1 && first[end-1] == 0:
+		return binary.BigEndian
 	}
-	return binary.BigEndian
+	return nil
 }
 
 // decodeUTF16 stops at damage, which the usual decoders would silently replace.

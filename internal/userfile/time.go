@@ -50,7 +50,7 @@ func ParseTime(s string, now time.Time) (time.Time, error) {
 	if strings.HasSuffix(text, " AGO") {
 		words = words[:len(words)-len(" ago")]
 	}
-	if age, err := config.ParseDuration(strings.TrimPrefix(words, "-")); err == nil {
+	if age, err := config.ParseDuration(strings.TrimPrefix(words, "-")); err == nil && words != "0" {
 		return now.Add(-age.Std()), nil
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2026-03-31, 2026-03-31T14:00:00Z, yesterday, 7d or \"2h ago\"", s)

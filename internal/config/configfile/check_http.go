@@ -38,11 +38,7 @@ func (r *reader) checkHTTP(k key, h *config.HTTP, functionTimeout config.Duratio
 	seen := map[string]bool{}
 	for _, name := range sortedKeys(h.Headers) {
 		at := k.at("headers").at(name)
-		if !headerName.MatchString(name) {
-			// A missing space after the colon makes the value part of the name.
-			r.report(r.lines[at], "%s has a name that HTTP does not allow: write `Name: value`", k.at("headers"))
-			continue
-		}
+		r.require(headerName.MatchString(name), at, "is not a name that HTTP allows: use ASCII letters, digits and -")
 		r.require(!seen[strings.ToLower(name)], at, "is set twice, in different letter case: keep one")
 		r.require(!strings.ContainsFunc(h.Headers[name], unicode.IsControl), at, "holds a line break or another control character")
 		seen[strings.ToLower(name)] = true

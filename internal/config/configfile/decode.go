@@ -40,6 +40,11 @@ func (r *reader) decode(n ast.Node, v reflect.Value, k key) {
 		}
 	case reflect.Map:
 		for _, e := range r.entries(n, k) {
+			if v.Type().Elem().Kind() == reflect.String && (e.value.Type() == ast.NullType || strings.ContainsAny(e.name, ":= ")) {
+				// After a slip of punctuation, the name holds a value that may be secret.
+				r.report(e.line, "%s has an entry that is not `Name: value`: put a space after the colon, and quote the value", k)
+				continue
+			}
 			if v.IsNil() {
 				v.Set(reflect.MakeMap(v.Type()))
 			}
