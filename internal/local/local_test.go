@@ -39,6 +39,7 @@ func testConfig(t testing.TB) *config.Config {
 	cfg, err := configfile.Parse("reprise.yaml", []byte(`
 workflows:
   plain: {owner: ops, timeout: 30s, http: {url: "http://127.0.0.1/"}}
+  theirs: {owner: ops, adopt: {dlq: "arn:aws:sqs:eu-west-1:123456789012:their-dlq"}}
   ordered: {owner: ops, timeout: 30s, ordering: pause, http: {url: "http://127.0.0.1/"}}
 `))
 	check(t, err)

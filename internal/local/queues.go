@@ -41,6 +41,11 @@ func (s queues) spec(q operation.Queue) (queueSpec, error) {
 	if err != nil {
 		return queueSpec{}, err
 	}
+	if w.Adopt != nil && q.Dead {
+		return s.spec(operation.Queue{ARN: w.Adopt.DLQ})
+	} else if w.Adopt != nil {
+		return queueSpec{}, fmt.Errorf("the workflow %s is adopted, and has no work queue in this deployment", q.Workflow)
+	}
 	spec := queueSpec{name: deadPrefix + q.Workflow, fifo: w.FIFO(), visibility: w.Visibility().Std()}
 	if !q.Dead {
 		spec.name, spec.deadLetters = workPrefix+q.Workflow, spec.name
@@ -125,11 +130,27 @@ func (s queues) Receive(ctx context.Context, from operation.Queue, limit int, hi
 }
 
 func (s queues) Delete(ctx context.Context, from operation.Queue, receipt string) error {
-	spec, held, err := s.resolve(from, receipt)
-	if err != nil {
-		return err
+	return s.DeleteMessages(ctx, from, receipt)
+}
+
+// DeleteMessages is Queues.Delete for a whole batch, in one transaction.
+func (s *Stack) DeleteMessages(ctx context.Context, from operation.Queue, receipts ...string) error {
+	var spec queueSpec
+	held := make([]delivery, len(receipts))
+	for i, receipt := range receipts {
+		var err error
+		if spec, held[i], err = (queues{s}).resolve(from, receipt); err != nil {
+			return err
+		}
 	}
-	return s.change(ctx, spec, func(q *queue) { q.delete(held) })
+	if len(held) == 0 {
+		return nil
+	}
+	return queues{s}.change(ctx, spec, func(q *queue) {
+		for _, d := range held {
+			q.delete(d)
+		}
+	})
 }
 
 func (s queues) Delay(ctx context.Context, from operation.Queue, receipt string, wait time.Duration) error {

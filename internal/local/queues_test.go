@@ -116,6 +116,14 @@ func TestMessageIDsRepeatOnlyUnderAnInjectedClock(t *testing.T) {
 	}
 }
 
+func TestAnAdoptedWorkflowHasOnlyItsOwnersQueue(t *testing.T) {
+	s, _ := inMemory(t)
+	sendAll(t, s, operation.Queue{ARN: s.config.Workflows["theirs"].Adopt.DLQ}, "a1")
+	wantBatch(t, s, operation.DeadLetterQueue("theirs"), 10, "a1")
+	_, err := s.Env().Queues.Depth(t.Context(), operation.WorkQueue("theirs"))
+	wantError(t, err, "is adopted")
+}
+
 func TestUnknownWorkflowFailsEveryMessage(t *testing.T) {
 	s, _ := inMemory(t)
 	for _, err := range s.Env().Queues.Send(t.Context(), operation.WorkQueue("nope"), slices.Repeat([]operation.Outgoing{{Body: "a"}}, sendChunk+1)) {

@@ -22,8 +22,16 @@ var devClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}
 
 type workers struct{ *Stack }
 
+func (w workers) checkWorker(name string) error {
+	workflow, err := w.workflow(name)
+	if err == nil && workflow.Adopt != nil {
+		return fmt.Errorf("the workflow %s is adopted, and has no worker in this deployment: %w", name, operation.ErrWorkerUnavailable)
+	}
+	return err
+}
+
 func (w workers) Call(ctx context.Context, workflow string, request []byte) ([]byte, error) {
-	if _, err := w.workflow(workflow); err != nil {
+	if err := w.checkWorker(workflow); err != nil {
 		return nil, err
 	}
 	if w.dir == "" {
@@ -59,7 +67,7 @@ func (w workers) Call(ctx context.Context, workflow string, request []byte) ([]b
 }
 
 func (w workers) SetPaused(ctx context.Context, workflow string, paused bool) error {
-	if _, err := w.workflow(workflow); err != nil {
+	if err := w.checkWorker(workflow); err != nil {
 		return err
 	}
 	return w.db.write(ctx, func(c *conn) { setSetting(c, "paused:"+workflow, strconv.FormatBool(paused)) })
