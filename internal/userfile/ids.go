@@ -163,6 +163,8 @@ func idOf(row, header []string) (id, cause string) {
 		return "", "this row has more cells than the header: quote a cell that holds the separator"
 	case column >= len(row) || row[column] == "":
 		return "", "this row has no " + idColumn
+	case len(row) < len(header):
+		return "", "this row has fewer cells than the header: remove it if it is a note or a total, and check that the file is whole"
 	case roundedID.MatchString(row[column]):
 		return "", "a spreadsheet has rounded this id to scientific notation: import the column as text"
 	}

@@ -34,17 +34,18 @@ func TestIDs(t *testing.T) {
 
 func TestIDsRefuses(t *testing.T) {
 	for text, want := range map[string]string{
-		"\n \n":                                 "no operation ids",
-		"operation_id,state\n":                  "no operation ids",
-		"[]":                                    "empty",
-		"['a']":                                 "single quotes",
-		"[\"a\",\nnull]":                        "f:2: expected an id",
-		"{\"operation_id\":\"a\"}\n{\"id\":1}":  "f:2: expected an id",
-		"title\nstate,operation_id\nopen\n":     "f:3: this row has no operation_id",
-		"note,operation_id\nx,y,a\n":            "f:2: this row has more cells",
-		"operation_id,state\n\"a,open\n":        "f:2: not valid CSV",
-		"operation_id,state\n1.23457E+17,open":  "f:2: a spreadsheet has rounded",
-		"operation_id,Operation_ID\nfirst,last": "f:1: two columns",
+		"\n \n":                                  "no operation ids",
+		"operation_id,state\n":                   "no operation ids",
+		"[]":                                     "empty",
+		"['a']":                                  "single quotes",
+		"[\"a\",\nnull]":                         "f:2: expected an id",
+		"{\"operation_id\":\"a\"}\n{\"id\":1}":   "f:2: expected an id",
+		"title\nstate,operation_id\nopen\n":      "f:3: this row has no operation_id",
+		"operation_id,state\nINV-12,open\nINV-1": "f:3: this row has fewer cells",
+		"note,operation_id\nx,y,a\n":             "f:2: this row has more cells",
+		"operation_id,state\n\"a,open\n":         "f:2: not valid CSV",
+		"operation_id,state\n1.23457E+17,open":   "f:2: a spreadsheet has rounded",
+		"operation_id,Operation_ID\nfirst,last":  "f:1: two columns",
 	} {
 		_, err := IDs("f", strings.NewReader(text))
 		wantError(t, text, err, want)

@@ -190,6 +190,16 @@ func TestEveryProblemAtOnceInLineOrder(t *testing.T) {
 	same(t, []string{"f:1:", "f:6:", "f:7:", "f:8:"}, regexp.MustCompile(`f:\d+:`).FindAllString(fmt.Sprint(err), -1))
 }
 
+func TestSyntaxHints(t *testing.T) {
+	for text, want := range map[string]string{
+		"```yaml\n" + head: "Markdown fence", strings.Replace(head, ": ops", ":\u00a0ops", 1): "no-break", "a:\n\tb: 1": "not tabs",
+	} {
+		if _, err := Parse("f", []byte(text)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestAliasesCannotExplode(t *testing.T) {
 	text := "dependencies:\n  d0: &d0 {failures: 1}\n"
 	for i := 1; i < 40; i++ {

@@ -42,7 +42,7 @@ func (r *reader) decode(n ast.Node, v reflect.Value, k key) {
 		for _, e := range r.entries(n, k) {
 			if v.Type().Elem().Kind() == reflect.String && (e.value.Type() == ast.NullType || strings.ContainsAny(e.name, ":= ")) {
 				// After a slip of punctuation, the name holds a value that may be secret.
-				r.report(e.line, "%s has an entry that is not `Name: value`: put a space after the colon, and quote the value", k)
+				r.report(e.line, "%s has an entry that is not `Name: value`: put a space after the colon, and quote the value, even an empty one", k)
 				continue
 			}
 			if v.IsNil() {

@@ -86,8 +86,14 @@ func (r *reader) reportSyntax(err error, lines []string) {
 	}
 	line := syntax.GetToken().Position.Line
 	hint := "check the indentation, and quote values that hold : # { [ or start with a symbol"
-	if line >= 1 && line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
+	switch {
+	case line < 1 || line > len(lines):
+	case strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t"):
 		hint = "indent with spaces, not tabs"
+	case strings.ContainsAny(lines[line-1], "\u00a0\u3000"):
+		hint = "replace the no-break or full-width space on this line with a plain one"
+	case strings.HasPrefix(lines[line-1], "```"):
+		hint = "remove the Markdown fence"
 	}
 	r.report(line, "this is not valid YAML (%s): %s", quoted.ReplaceAllString(syntax.GetMessage(), "…"), hint)
 }
