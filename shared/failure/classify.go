@@ -1,117 +1,189 @@
 package failure
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"net"
 	"net/http"
-	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
+
+	"github.com/reprise/reprise/shared/failure/internal/reply"
+	"github.com/reprise/reprise/shared/failure/internal/rules"
 )
 
 // Observation is a call's outcome as another system reports it.
 type Observation struct {
+	// Status is the HTTP status, or 0 if no response came.
 	Status  int
 	Headers http.Header
 	Body    string
-	Error   string
+	// Error is the text of the client's error or exception, if there was one.
+	Error string
 }
 
 // Classifier names failures. Its zero value is usable.
 type Classifier struct {
+	// Effect says that the call changes the outside world, so that an unclear outcome is unknown.
 	Effect bool
-	Rules  []Rule
-	Now    time.Time
+	// Rules are tried in order, before the built-in rules.
+	Rules []Rule
+	// Now is the time from which a date in a wait is counted. If it is zero, the response's Date
+	// header is used, or else the clock.
+	Now time.Time
 }
 
-type responseError struct{ Observation }
-
-func (e *responseError) Error() string { return fmt.Sprintf("HTTP %d", e.Status) }
-
-// FromResponse returns nil for a success, and otherwise an error to classify.
-func FromResponse(resp *http.Response, body []byte) error {
-	if resp.StatusCode/100 == 2 {
-		return nil
-	}
-	return &responseError{Observation{Status: resp.StatusCode, Headers: resp.Header, Body: string(body)}}
-}
-
-// Error classifies err.
-func (c Classifier) Error(err error) *Error {
-	if err == nil {
-		return nil
-	}
-	if typed, ok := errors.AsType[*Error](err); ok {
-		e := *typed
-		return &e
-	}
-	o := Observation{Error: err.Error()}
-	if r, ok := errors.AsType[*responseError](err); ok {
-		o = r.Observation
-	}
-	e := c.Observe(o)
-	e.Err = err
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		e.Family, e.Code = FamilyTemporary, CodeConnectionFailed
-	} else if n, ok := errors.AsType[net.Error](err); ok {
-		e.Family, e.Code = c.ambiguous(), CodeConnectionLost
-		if n.Timeout() {
-			e.Code = CodeTimeout
-		}
-	}
-	return e
-}
-
-func (c Classifier) ambiguous() Family {
-	if c.Effect {
-		return FamilyUnknown
-	}
-	return FamilyTemporary
-}
-
-// Observe classifies an outcome, and returns nil for a success.
+// Observe classifies an outcome, and returns nil for a success. Rules apply to a 2xx as well.
 func (c Classifier) Observe(o Observation) *Error {
-	if o.Status/100 == 2 && o.Error == "" {
+	o.Headers = canonical(o.Headers)
+	return c.classify(facts{Observation: o, text: o.Error})
+}
+
+// facts is an observation with what only a Go error can add.
+type facts struct {
+	Observation
+	// text is the error's whole text, for the user's rules. Observation.Error may be a part of it.
+	text string
+	// code is the provider's code, if the error had a method for it.
+	code string
+	// transport is what the error's type proves about the connection.
+	transport rules.Kind
+	// failed rules out a success.
+	failed bool
+}
+
+func (c Classifier) classify(f facts) *Error {
+	var hidden *reply.Hidden
+	answered := f.Status >= 300
+	if !answered {
+		hidden = reply.Inspect(f.Headers, f.Body)
+	}
+	success := f.Status/100 == 2 && hidden == nil && f.Error == "" && !f.failed
+	if success && len(c.Rules) == 0 {
 		return nil
 	}
-	e := &Error{Family: FamilyPermanent, Code: CodeUnclassified, Status: o.Status, Message: o.Error + o.Body, Rule: "status"}
-	if n, err := strconv.Atoi(o.Headers.Get("Retry-After")); err == nil {
-		e.RetryAfter = time.Duration(n) * time.Second
+
+	p := readProblem(f, hidden)
+	status := c.status(f, p)
+	e := &Error{Status: cmp.Or(f.Status, status), Message: p.Message()}
+	now := c.now(f.Headers)
+	wait := p.Wait(f.Headers, now)
+	var code string
+	if rule, ok := c.match(f, e.Status, p.Codes); ok {
+		e.Family, e.Code, e.Rule, code = rule.Family, rule.Code, rule.Name, rule.ProviderCode
+	} else if success {
+		return nil
+	} else {
+		v := c.judge(f, hidden, rules.Evidence{
+			Effect: c.Effect, Status: status, StatusInText: !answered && status != 0, Headers: f.Headers,
+			Envelope: p.Structured, Codes: p.Codes, Text: p.Text(), Waits: wait > 0,
+		})
+		e.Family, e.Code = c.name(v.Kind)
+		e.Rule, code = v.Rule, v.Code
 	}
-	for _, r := range c.Rules {
-		if ok, _ := regexp.MatchString(r.Match, e.Message); ok && r.ProviderCode == "" && (r.Status == nil || slices.Contains(r.Status, o.Status)) {
-			e.Family, e.Code, e.Rule = r.Family, r.Code, r.Name
-			return e
-		}
+
+	e.ProviderCode = providerCode(code, p.Codes)
+	if e.Message == "" {
+		e.Message = cmp.Or(e.ProviderCode, describe(e.Status))
 	}
-	switch s := o.Status; {
-	case s == 429:
-		e.Family, e.Code = FamilyTemporary, CodeRateLimited
-	case s == 503:
-		e.Family, e.Code = FamilyTemporary, CodeUnavailable
-	case s >= 500:
-		e.Family, e.Code = c.ambiguous(), CodeServerError
-	case s == 401:
-		e.Code = CodeUnauthenticated
-	case s == 403:
-		e.Code = CodePermissionDenied
-	case s == 404:
-		e.Code = CodeNotFound
-	case s >= 400:
-		e.Code = CodeInvalidInput
-	case c.Effect:
-		e.Family = FamilyUnknown
+	if wait == 0 && e.Code == CodeRateLimited {
+		wait = reply.Reset(f.Headers, now)
+	}
+	if e.Family == FamilyTemporary || e.Family == FamilyUnknown {
+		e.RetryAfter = wait
 	}
 	return e
 }
 
-// Validate reports a rule that cannot be used.
-func (r Rule) Validate() error {
-	if r.Code == "" || r.Family == "" {
-		return errors.New("a rule needs a family and a code")
+// readProblem gathers the provider's words. Of a 2xx body it reads only an error envelope.
+func readProblem(f facts, hidden *reply.Hidden) *reply.Problem {
+	p := &reply.Problem{}
+	p.AddCode(f.code)
+	awsCode, _, _ := strings.Cut(f.Headers.Get("X-Amzn-Errortype"), ":")
+	p.AddCode(awsCode)
+	switch {
+	case hidden != nil && hidden.Kind != rules.Unrecognised:
+		p.AddCode(hidden.Code)
+		p.Messages = []string{hidden.Message}
+	case hidden != nil:
+		p.ReadBody(hidden.Envelope)
+	case f.Status/100 != 2:
+		p.ReadBody(f.Body)
 	}
-	_, err := regexp.Compile(r.Match)
-	return err
+	p.ReadText(f.Error)
+	return p
+}
+
+// status returns the failure's status: the response's, or else one that the provider or the
+// client printed. Among several, an effect goes by the one that leaves the outcome open.
+func (c Classifier) status(f facts, p *reply.Problem) int {
+	switch {
+	case f.Status >= 300:
+		return f.Status
+	case len(p.Statuses) == 0 || f.transport != rules.Unrecognised:
+		return 0
+	}
+	if i := slices.IndexFunc(p.Statuses, rules.StatusIsAmbiguous); i >= 0 && c.Effect {
+		return p.Statuses[i]
+	}
+	return p.Statuses[0]
+}
+
+func (c Classifier) judge(f facts, hidden *reply.Hidden, ev rules.Evidence) rules.Verdict {
+	switch {
+	case f.transport != rules.Unrecognised:
+		return rules.Verdict{Kind: f.transport, Rule: "go-network"}
+	case hidden != nil && hidden.Kind != rules.Unrecognised:
+		return rules.Verdict{Kind: hidden.Kind, Rule: "response"}
+	}
+	v := rules.Judge(ev)
+	if hidden != nil && v.Kind == rules.Unrecognised {
+		v = rules.Verdict{Kind: hidden.Otherwise, Rule: "response"}
+	}
+	// The target took some of the work, or said yes and the client failed afterwards.
+	accepted := hidden != nil && hidden.Partial || hidden == nil && f.Status/100 == 2
+	if family, _ := c.name(v.Kind); c.Effect && accepted && family != FamilyUnknown {
+		return rules.Verdict{Kind: rules.Unconfirmed, Rule: "response", Code: v.Code}
+	}
+	return v
+}
+
+func (c Classifier) now(h http.Header) time.Time {
+	if !c.Now.IsZero() {
+		return c.Now
+	}
+	if date, err := http.ParseTime(h.Get("Date")); err == nil {
+		return date
+	}
+	return time.Now()
+}
+
+// providerCode prefers the code that decided. It drops one that looks like a secret or an id.
+func providerCode(decided string, codes []string) string {
+	for _, code := range append([]string{decided}, codes...) {
+		if code = bareCode(code); reply.IsToken(code) && Redact(code) == code {
+			return code
+		}
+	}
+	return ""
+}
+
+// bareCode drops the prefix of a code such as "mysql:1213".
+func bareCode(code string) string { return code[strings.LastIndexByte(code, ':')+1:] }
+
+func describe(status int) string {
+	if status == 0 {
+		return "the call failed and gave no reason"
+	}
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+}
+
+// canonical copies headers that may have come from JSON, with names in any letter case.
+func canonical(h http.Header) http.Header {
+	out := make(http.Header, len(h))
+	for name, values := range h {
+		name = http.CanonicalHeaderKey(name)
+		out[name] = append(out[name], values...)
+	}
+	return out
 }

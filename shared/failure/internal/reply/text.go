@@ -1,0 +1,244 @@
+package reply
+
+import (
+	"html"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// ReadText adds what an error's text says, with any body that was printed into it.
+func (p *Problem) ReadText(text string) { p.readText(ends(text, MaxBody), 0) }
+
+func (p *Problem) readText(text string, depth int) {
+	if depth > maxDepth {
+		return
+	}
+	text, quoted := cutModelOutput(withoutStack(text))
+	var inner Problem
+	before, after := text, ""
+	if start, end, doc := findJSON(text); doc != "" {
+		if inner.readJSON(doc, depth+1); inner.Structured || start == 0 {
+			before, after = text[:start], text[end:]
+		}
+	} else if i := pageStart(text); i >= 0 {
+		inner.readMarkup(ends(text[i:], 8*maxText))
+		before = text[:i]
+	}
+	// A body that was cut short or printed oddly cannot be parsed, and may still hold model output.
+	if m := generationField().FindStringIndex(before); m != nil {
+		before, after = before[:m[0]]+" failed_generation", ""
+	}
+	p.addMessage(before + inner.Message() + after)
+	for _, detail := range append(inner.Messages[min(len(inner.Messages), 3):], inner.Details...) {
+		p.addDetail(detail)
+	}
+	for _, code := range inner.Codes {
+		p.AddCode(code)
+	}
+	p.addDetail(quoted)
+	p.readNumbers(ends(before+" "+after, maxText))
+	p.Statuses = append(p.Statuses, inner.Statuses...)
+	p.waits = append(p.waits, inner.waits...)
+	p.Structured = p.Structured || inner.Structured
+}
+
+var (
+	generationField = lazy(`\\*["']?failed_generation\\*["']?\s*[:=]`)
+	// The words with which frameworks introduce the output that they could not parse.
+	outputQuote = lazy(`(?i)(failed to parse\. text|from completion|could not parse llm output|invalid json output|error parsing tool call|json parsing failed: text)\b`)
+)
+
+// cutModelOutput ends text where it starts to quote a model, and returns the words that said so.
+func cutModelOutput(text string) (rest, introduction string) {
+	m := outputQuote().FindStringIndex(text[:min(len(text), maxText)])
+	if m == nil || strings.Contains(text[:m[0]], "{") { // Inside JSON, the walker comes back with the message alone.
+		return text, ""
+	}
+	return text[:m[1]], text[m[0]:m[1]]
+}
+
+// withoutStack drops stack frames, whose names and source lines would match rules.
+func withoutStack(text string) string {
+	python := strings.Contains(text, "Traceback (most recent call last)") && !strings.HasPrefix(text, "{")
+	if !python && !strings.Contains(text, "  at ") && !strings.Contains(text, "\tat ") {
+		return text
+	}
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		body := strings.TrimLeft(line, " \t")
+		frame := len(body) < len(line) && (python || strings.HasPrefix(body, "at "))
+		if !frame && !strings.HasPrefix(line, "Traceback (") {
+			b.WriteString(line)
+		}
+	}
+	return b.String()
+}
+
+func pageStart(text string) int {
+	for _, tag := range []string{"<!DOCTYPE", "<!doctype", "<?xml", "<html", "<HTML", "<Error>"} {
+		if i := strings.Index(text, tag); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// findJSON finds the first JSON object, or list of them, in text. It also reads a Python dict, and
+// JSON whose quotes were escaped when it was printed.
+func findJSON(text string) (start, end int, doc string) {
+	for tries := 0; tries < 8; tries++ {
+		i := strings.IndexByte(text[end:], '{')
+		if i < 0 {
+			break
+		}
+		start = end + i
+		end = start + 1
+		if before := strings.TrimRight(text[:start], " \r\n\t"); strings.HasSuffix(before, "[") {
+			start = len(before) - 1
+		}
+		rest := text[start:]
+		if strings.HasPrefix(strings.TrimLeft(rest, `[{ `), `\`) {
+			// The end in the original is not known after unescaping, so the rest goes with it.
+			if doc, _ = balanced(gjson.Parse(`"` + rest + `"`).Str); doc != "" {
+				return start, len(text), doc
+			}
+			continue
+		}
+		doc, n := balanced(rest)
+		if doc != "" {
+			return start, start + n, doc
+		}
+		if start == 0 && strings.HasPrefix(strings.TrimLeft(rest, "[{ \r\n\t"), `"`) {
+			return 0, len(text), rest // Cut short: gjson reads as far as it can.
+		}
+	}
+	return 0, 0, ""
+}
+
+var pythonWords = strings.NewReplacer("None", "null", "True", "true", "False", "false")
+
+// balanced returns the bracketed value at the start of text as JSON, and its length in text.
+func balanced(text string) (string, int) {
+	var b strings.Builder
+	depth, plain := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; c {
+		case '"', '\'':
+			b.WriteString(pythonWords.Replace(text[plain:i]))
+			i = copyString(&b, text, i)
+			plain = min(i+1, len(text))
+		case '{', '[':
+			if depth++; depth > 8*maxDepth {
+				return "", 0
+			}
+		case '}', ']':
+			if depth--; depth == 0 {
+				b.WriteString(pythonWords.Replace(text[plain : i+1]))
+				if !gjson.Valid(b.String()) {
+					return "", 0
+				}
+				return b.String(), i + 1
+			}
+		}
+	}
+	return "", 0
+}
+
+// copyString writes the quoted string at text[start] as JSON, and returns where it ends.
+func copyString(b *strings.Builder, text string, start int) int {
+	b.WriteByte('"')
+	i := start + 1
+	for ; i < len(text) && text[i] != text[start]; i++ {
+		switch c := text[i]; {
+		case c == '\\' && i+1 < len(text):
+			if i++; strings.IndexByte(`"\/bfnrtu`, text[i]) >= 0 {
+				b.WriteByte('\\')
+			}
+			b.WriteByte(text[i])
+		case c == '"':
+			b.WriteString(`\"`)
+		case c < ' ':
+			b.WriteByte(' ')
+		default:
+			b.WriteByte(c)
+		}
+	}
+	b.WriteByte('"')
+	return i
+}
+
+var (
+	statusPatterns = []func() *regexp.Regexp{
+		lazy(`(?i)(?:\bhttp(?:/\d(?:\.\d)?)?|status(?:[ _-]?code)?|code|error|exception|response|returned|responded with|failed with|got)(?: of| an?| is| was)?[ :=("'\[#-]{1,4}([345]\d\d)(?:$|[^\w.]|\.(?:$|\D))`),
+		lazy(`(?:^\W{0,2}|": )([345]\d\d)(?:$|[ :\])])`),
+		lazy(`(?i)\b([345]\d\d)\W{1,3}(?:client error|server error|error responses|status code|bad request|unauthorized|payment required|forbidden|not found|conflict|unprocessable|too many requests|internal server|bad gateway|service (?:temporarily )?unavailable|gateway time)`),
+	}
+	numberedCodes = []struct {
+		prefix  string
+		pattern func() *regexp.Regexp
+	}{
+		{"mysql:", lazy(`(?:(?:Error|ERROR) ([123]\d{3})(?: \(\w{5}\))?:|\(([123]\d{3}), ["'])`)},
+		{"sqlstate:", lazy(`(?i:sqlstate)\W{1,3}([0-9A-Z]{5})\b`)},
+		{"twilio:", lazy(`(?i)twilio.{0,200}?\b([1236]\d{4})\b`)},
+		{"smtp:", lazy(`\b[45]\d\d(?:[ -]|, b['"])([45]\.\d\.\d{1,3})\b`)},
+	}
+)
+
+// readNumbers finds the statuses and numeric codes that clients print.
+func (p *Problem) readNumbers(text string) {
+	if !strings.ContainsAny(text, "0123456789") {
+		return
+	}
+	for _, n := range numberedCodes {
+		if m := n.pattern().FindStringSubmatch(text); m != nil {
+			p.AddCode(n.prefix + strings.Join(m[1:], ""))
+			if n.prefix == "smtp:" {
+				return // Its reply codes look like HTTP's, and mean the opposite.
+			}
+		}
+	}
+	for _, pattern := range statusPatterns {
+		for _, m := range pattern().FindAllStringSubmatch(text, 4) {
+			if n, err := strconv.Atoi(m[1]); err == nil && isStatus(n) {
+				p.Statuses = append(p.Statuses, n)
+			}
+		}
+	}
+}
+
+func isStatus(n int) bool {
+	return n >= 300 && http.StatusText(n) != "" || n == 499 || n >= 520 && n <= 530
+}
+
+var (
+	xmlCode     = lazy(`(?i)<(?:\w+:)?(?:code|faultcode|exceptionCode)>(?:\w+:)?([^<]+)<`)
+	xmlMessage  = lazy(`(?i)<(?:message|faultstring)>([^<]+)<`)
+	htmlTitle   = lazy(`(?i)<title[^>]*>([^<]+)<`)
+	htmlHeading = lazy(`(?is)<h1[^>]*>(.*?)</h1`)
+	htmlMarkup  = lazy(`(?is)<script.*?(?:</script>|$)|<style.*?(?:</style>|$)|<!--.*?-->|<[^>]*>`)
+)
+
+// readMarkup reads an XML error or an HTML page. A page's summary is its title.
+func (p *Problem) readMarkup(page string) {
+	plain := func(s string) string {
+		return strings.Join(strings.Fields(html.UnescapeString(htmlMarkup().ReplaceAllString(s, " "))), " ")
+	}
+	if m := xmlCode().FindStringSubmatch(page); m != nil && !strings.Contains(page, "<html") {
+		p.AddCode(m[1])
+		p.Structured = true
+	}
+	for _, pattern := range []func() *regexp.Regexp{xmlMessage, htmlTitle, htmlHeading} {
+		if m := pattern().FindStringSubmatch(page); m != nil {
+			p.addMessage(plain(m[1]))
+			p.readNumbers(plain(m[1]))
+			break
+		}
+	}
+	// Further down, a page is navigation and small print.
+	text := plain(page)
+	p.addDetail(text[:min(len(text), 600)])
+}

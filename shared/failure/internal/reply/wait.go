@@ -1,0 +1,144 @@
+package reply
+
+import (
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// maxWait keeps an absurd wait from overflowing.
+const maxWait = 366 * 24 * time.Hour
+
+type namedWait struct{ key, value string }
+
+func isWaitField(key string) bool {
+	switch key {
+	case "retryafter", "retryafterms", "retryafterseconds", "retryaftersec", "retrydelay", "retryin", "retryinms", "retryat",
+		"estimatedtime", "backoff", "waitseconds", "resetat", "resetsat", "resetsinseconds":
+		return true
+	}
+	return false
+}
+
+// Wait returns the wait that the headers, the body's fields or its words ask for, in that order.
+func (p *Problem) Wait(h http.Header, now time.Time) time.Duration {
+	for _, name := range []string{"Retry-After-Ms", "X-Ms-Retry-After-Ms", "X-Amz-Retry-After"} {
+		if d := parseWait(h.Get(name), time.Millisecond, now); d > 0 {
+			return d
+		}
+	}
+	for _, name := range []string{"Retry-After", "X-Retry-After", "X-Ratelimit-Retry-After"} {
+		if d := parseWait(h.Get(name), time.Second, now); d > 0 {
+			return d
+		}
+	}
+	// Google rounds its field down, and gives the fraction in words.
+	longest := waitInText(p.Text(), now)
+	for _, w := range p.waits {
+		unit := time.Second
+		if strings.HasSuffix(w.key, "ms") {
+			unit = time.Millisecond
+		}
+		if strings.HasPrefix(w.value, "{") {
+			w.value = gjson.Get(w.value, "seconds").String()
+		}
+		longest = max(longest, parseWait(w.value, unit, now))
+	}
+	return longest
+}
+
+// Reset returns the time until the spent limits renew. Such headers come with every response, so
+// they count only once a failure is known to be a rate limit.
+func Reset(h http.Header, now time.Time) time.Duration {
+	var longest time.Duration
+	for name := range h {
+		lower := strings.ToLower(name)
+		if !strings.Contains(foldKey(lower), "ratelimit") || !strings.Contains(lower, "reset") {
+			continue
+		}
+		remaining := h.Get(strings.NewReplacer("reset-after", "remaining", "reset", "remaining").Replace(lower))
+		if n, err := strconv.ParseFloat(remaining, 64); err != nil || n <= 0 {
+			longest = max(longest, parseWait(h.Get(name), time.Second, now))
+		}
+	}
+	if m := rateLimitField().FindStringSubmatch(h.Get("Ratelimit")); m != nil {
+		longest = max(longest, parseWait(m[1], time.Second, now))
+	}
+	return longest
+}
+
+// parseWait reads a number of units, a Unix time, a duration such as 6m0s, or a date.
+func parseWait(value string, unit time.Duration, now time.Time) time.Duration {
+	value = strings.TrimSpace(value)
+	if value == "" {
+		return 0
+	}
+	if n, err := strconv.ParseFloat(value, 64); err == nil {
+		switch {
+		case n > 1e12:
+			return seconds((n - float64(now.UnixMilli())) / 1e3)
+		case n > 1e9:
+			return seconds(n - float64(now.UnixMilli())/1e3)
+		}
+		return seconds(n * unit.Seconds())
+	}
+	if d, err := time.ParseDuration(value); err == nil {
+		return seconds(d.Seconds())
+	}
+	for _, layout := range []string{time.RFC1123, time.RFC1123Z, time.RFC3339, time.RFC850, time.ANSIC, time.DateTime, "2006-01-02T15:04:05"} {
+		if t, err := time.Parse(layout, value); err == nil {
+			return seconds(t.Sub(now).Seconds())
+		}
+	}
+	// A repeated header arrives as "30, 30".
+	if first, _, repeated := strings.Cut(value, ","); repeated {
+		return parseWait(first, unit, now)
+	}
+	return 0
+}
+
+func seconds(n float64) time.Duration {
+	if math.IsNaN(n) || n <= 0 {
+		return 0
+	}
+	return time.Duration(math.Round(min(n, maxWait.Seconds())*1e6)) * time.Microsecond
+}
+
+const waitUnit = `(milliseconds?|millis|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?)`
+
+var (
+	rateLimitField = lazy(`\b(?:reset|t)=(\d+)`)
+	waitPhrase     = lazy(`(?i)(?:(?:again|retry|resets?|available|replenished|back off)[ _-](?:in|after|for)|wait(?: for)?|retry_delay \{\s*seconds|retry_?delay)` +
+		`[\s:="'~]*(?:about |at least |approximately )?(?:(\d{4}-\d\d-\d\d[T ][\d:.]+\d(?:Z|[+-]\d\d:\d\d)?)|((?:\d+(?:\.\d+)? ?` + waitUnit + `(?:,? and |,? )?)+)\b|(\d+(?:\.\d+)?))`)
+	waitPart = lazy(`(?i)(\d+(?:\.\d+)?) ?` + waitUnit)
+)
+
+func waitInText(text string, now time.Time) time.Duration {
+	m := waitPhrase().FindStringSubmatch(text)
+	if m == nil {
+		return 0
+	}
+	if m[2] == "" {
+		return parseWait(m[1]+m[4], time.Second, now)
+	}
+	total := 0.0
+	for _, part := range waitPart().FindAllStringSubmatch(m[2], 4) {
+		n, _ := strconv.ParseFloat(part[1], 64) // The pattern admits only numbers; one too large is capped below.
+		switch unit := strings.ToLower(part[2]); {
+		case unit == "ms" || strings.HasPrefix(unit, "milli"):
+			n /= 1000
+		case unit[0] == 'm':
+			n *= 60
+		case unit[0] == 'h':
+			n *= 3600
+		case unit[0] == 'd':
+			n *= 86400
+		}
+		total += n
+	}
+	return seconds(total)
+}

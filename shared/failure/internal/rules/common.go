@@ -1,0 +1,51 @@
+package rules
+
+// These carry the providers that have no table. Codes count too, spelled out as words.
+var common = table{"general", []rule{
+	{is: ServerError, stage: vague, says: `server error | internal error | internal failure | unexpected error | unknown error | something went wrong | backend error`},
+	{is: Unconfirmed, stage: vague, unanswered: true, says: `decode response | decoding response | parse response | parsing response | invalid response
+	unexpected response | may have been | might have been | may have succeeded | status unknown | outcome unknown | partially | partial failure`},
+
+	{is: Declined, stage: general, says: `declined | insufficient funds | insufficient ... balance for | account has insufficient | not enough funds | not enough balance
+	do not honor | card ... expired | expired card | payment ... refused | transaction refused | suspected fraud | margin is insufficient
+	insufficient margin | insufficient buying power | balance is insufficient | exceeds ... balance`},
+	{is: QuotaExhausted, stage: general, says: `insufficient credit* | out of credits | no credits | not enough credits | credits exhausted | credits exceeded
+	insufficient quota | monthly ... limit | monthly ... quota | daily ... limit | daily ... quota | per day | per month | plan limit | plan's ... limit
+	usage limit* | spending limit | spend limit | budget ... exceeded | payment required | trial ... expired | trial has ended | subscription ... expired
+	billing ... enabled | enable billing | storage ... full | no space left | recharge your account | please recharge | all available credits`},
+	{is: RateLimited, stage: general, says: `rate limit* | ratelimit* | too many requests | throttl* | slow down | per second | per minute | per min | per hour
+	too many concurrent | concurrency limit | too frequent* | request limit | too many calls | too many attempts`},
+	{is: QuotaExhausted, stage: general, says: `quota ... exceeded | exceeded ... quota | exceeds ... quota | quota ... exhausted | quota ... reached | out of quota | over quota`},
+	{is: Contention, stage: general, says: `deadlock* | concurrent update | concurrent modification | modified concurrently | lock ... acquired | acquire ... lock
+	locked by another | another operation is in progress | serialization failure | resource is busy`},
+	{is: Unavailable, stage: general, says: `overloaded | temporarily unavailable | service unavailable | service is unavailable | currently unavailable
+	under maintenance | down for maintenance | maintenance mode | at capacity | high demand | server is busy | too busy | circuit breaker is open`},
+	{is: Unauthenticated, stage: general, says: `unauthorized | unauthorised | unauthenticated | not authenticated | authentication failed | authentication error
+	authentication required | authorization failed | invalid ... credentials | invalid api key | api key ... invalid | api key ... expired | missing api key
+	no api key | invalid ... access token | invalid token | token ... expired | expired token | token ... revoked | token is invalid | session expired
+	invalid signature | jwt expired | api_key ... must be set`},
+	{is: PermissionDenied, stage: general, says: `forbidden | permission denied | access denied | access is denied | not authorized | insufficient permission*
+	insufficient privilege* | insufficient ... scope* | missing permission* | missing scope* | missing access | not have permission | don't have permission`},
+	{is: Duplicate, stage: general, says: `already exist* | duplicate key | duplicate record | duplicate ... number | duplicate ... id | duplicate order | duplicate payment
+	duplicate transaction | duplicate invoice | duplicate request | duplicate name | unique constraint | unique violation | must be unique
+	already taken | already in use | already registered | already been used | already a list member | already a member | already subscribed | already processed`},
+	{is: RuleViolated, stage: general, says: `already ... refunded | already ... captured | already ... paid | already ... cancel* | already ... fulfilled
+	already ... shipped | already ... closed | already ... voided | already ... finalized | already ... booked | already ... completed | already ... redeemed
+	out of stock | insufficient stock | insufficient inventory | not enough stock | sold out | credit limit | period ... closed | closed period | lock date
+	business rule | business validation | not eligible | ineligible | invalid state | invalid ... transition | transition ... not allowed | current state | current status
+	cannot be refunded | cannot be cancel* | cannot be captured | cannot be voided | cannot be deleted because | unsubscribed | opted out | suppression list
+	marked as inactive | blocked by the user | cannot send messages to this user | compliance state | below ... minimum amount | minimum order
+	min notional | filter failure | refund ... exceed* | amount exceed* | market is closed | coupon ... expired | slot ... no longer available`},
+	{is: InvalidInput, stage: general, says: `payload too large | entity too large | unsupported media type | method not allowed`},
+
+	{is: Unauthenticated, stage: generic, codes: `AuthenticationError`},
+	{is: NotFound, stage: generic, codes: `NOT_FOUND NotFound NotFoundError NotFoundException`},
+	{is: InvalidInput, stage: generic, codes: `BAD_REQUEST BadRequestException BAD_USER_INPUT GRAPHQL_VALIDATION_FAILED`, says: `bad request | unprocessable entity`},
+
+	{is: Unavailable, stage: loose, says: `try again later | retry later | try again shortly | try again in | retry after | temporary failure | temporary error | transient`},
+	{is: Declined, stage: loose, says: `insufficient balance`},
+	{is: Duplicate, stage: loose, unanswered: true, says: `duplicate`},
+	{is: NotFound, stage: loose, says: `not found | does not exist | doesn't exist | no such | could not find`},
+	{is: InvalidInput, stage: loose, says: `invalid | not valid | not a valid | malformed | is required | missing required | required field | must be
+	validation | can't be blank | unsupported | not supported | too long | too large`},
+}}

@@ -1,0 +1,22 @@
+package rules
+
+// Wording that model servers and frameworks share.
+var models = table{"models", []rule{
+	{is: ContextTooLong, stage: decisive, codes: `ContextWindowExceededError exceed_context_size_error model_context_window_exceeded`,
+		says: `maximum context length | context length exceeded | exceed* ... context window | exceed* ... context length
+	exceed* ... context size | context window ... exceed* | reduce the length of the messages | maximum prompt length
+	longer than the maximum model length | greater than the context length | longer than the model's context | prompt too long`},
+	{is: Truncated, codes: `IncompleteOutputException MaxTokensReachedException`,
+		says: `finish_reason length | finish reason length | finish_reason max_tokens | finishReason max_tokens | stop_reason max_tokens
+	incomplete due to ... max_tokens | reason max_output_tokens | output ... truncated | response was truncated | answer was cut`},
+	{is: ContextTooLong, stage: general, says: `too many tokens | input ... too many tokens | inputs ... max_new_tokens must be | must have less than ... tokens
+	exceeds the maximum ... tokens | exceeded model token limit | input ... exceeds ... token limit | input too long`},
+	{is: OffSchema, codes: `OutputParserException OUTPUT_PARSING_FAILURE AI_NoObjectGeneratedError AI_TypeValidationError AI_JSONParseError
+	AI_InvalidToolArgumentsError InstructorRetryException ModelBehaviorError UnexpectedModelBehavior`,
+		says: `could not parse llm output | invalid json output | no object generated | failed to parse ... from completion | failed to parse. text
+	model output ... schema | model ... invalid json | tool input did not match | output ... did not match ... schema
+	response did not match ... schema | tool arguments ... not valid json | invalid arguments for tool`},
+	{is: Refused, codes: `OpenAIRefusalError`, says: `model refused | stop_reason refusal | can't assist with | cannot assist with | can't help with that`},
+	{is: Filtered, codes: `ContentPolicyViolationError data_inspection_failed`, says: `content filter* | content policy | content moderation
+	safety filter* | safety settings | inappropriate content | content exists risk | flagged as potentially | nsfw content`},
+}}

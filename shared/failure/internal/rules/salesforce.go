@@ -1,0 +1,19 @@
+package rules
+
+var salesforce = table{"salesforce", []rule{
+	{is: RateLimited, stage: decisive, says: `ConcurrentRequests | ConcurrentPerOrgLongTxn | concurrent api requests | concurrent requests limit`},
+	{is: QuotaExhausted, codes: `REQUEST_LIMIT_EXCEEDED STORAGE_LIMIT_EXCEEDED`, says: `TotalRequests limit exceeded`},
+	{is: Contention, stage: decisive, codes: `UNABLE_TO_LOCK_ROW`, says: `unable to obtain exclusive access | UNABLE_TO_LOCK_ROW`},
+	{is: Unavailable, codes: `SERVER_UNAVAILABLE`},
+	{is: Timeout, codes: `QUERY_TIMEOUT REQUEST_RUNNING_TOO_LONG`},
+	{is: ServerError, codes: `UNKNOWN_EXCEPTION`},
+	{is: RuleViolated, codes: `FIELD_CUSTOM_VALIDATION_EXCEPTION FIELD_FILTER_VALIDATION_EXCEPTION ENTITY_IS_LOCKED DELETE_FAILED
+	CANNOT_UPDATE_CONVERTED_LEAD INACTIVE_OWNER_OR_USER CIRCULAR_DEPENDENCY ALREADY_IN_PROCESS`},
+	{is: Duplicate, codes: `DUPLICATE_VALUE DUPLICATES_DETECTED DUPLICATE_EXTERNAL_ID DUPLICATE_USERNAME`},
+	{is: Unauthenticated, codes: `INVALID_SESSION_ID INVALID_LOGIN INVALID_AUTH_HEADER`},
+	{is: PermissionDenied, codes: `INSUFFICIENT_ACCESS* API_DISABLED_FOR_ORG API_CURRENTLY_DISABLED`},
+	{is: NotFound, codes: `ENTITY_IS_DELETED INVALID_CROSS_REFERENCE_KEY`},
+	{is: InvalidInput, codes: `REQUIRED_FIELD_MISSING INVALID_FIELD* MALFORMED_ID MALFORMED_QUERY STRING_TOO_LONG JSON_PARSER_ERROR INVALID_TYPE
+	INVALID_TYPE_ON_FIELD_IN_RECORD INVALID_OR_NULL_FOR_RESTRICTED_PICKLIST INVALID_EMAIL_ADDRESS FIELD_INTEGRITY_EXCEPTION NUMBER_OUTSIDE_VALID_RANGE`},
+	{is: Misconfigured, stage: generic, codes: `CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY CANNOT_EXECUTE_FLOW_TRIGGER`},
+}}
