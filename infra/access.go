@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/internal/aws/layout"
 	"github.com/reprise/reprise/internal/config"
 )
 
@@ -24,8 +25,9 @@ const allBlobs = "v1/*"
 
 func (d *deployment) workerAccess(w *config.Workflow, queue, deadLetters string) []statement {
 	blobs := "v1/" + w.Name + "/*"
+	items := d.changeTables().when("ForAllValues:StringLike", "dynamodb:LeadingKeys", layout.WorkerPartitions(w.Name)...)
 	return slices.Concat(
-		[]statement{d.changeTables(), d.writeBlobs(blobs), allow(receive, queue), allow(send, deadLetters)},
+		[]statement{items, d.writeBlobs(blobs), allow(receive, queue), allow(send, deadLetters)},
 		d.readBlobs(blobs), d.eraseBlobs(blobs), d.readSecrets(w),
 	)
 }

@@ -3,6 +3,7 @@ package aws
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
@@ -17,7 +18,13 @@ type executions struct {
 	stateMachine string
 }
 
+// executionName is what Step Functions accepts for a state machine that logs to CloudWatch.
+var executionName = regexp.MustCompile(`^[\w-]{1,80}$`)
+
 func (e *executions) Start(ctx context.Context, name string, input []byte) error {
+	if !executionName.MatchString(name) {
+		return fmt.Errorf("%q cannot name an execution: use 1 to 80 ASCII letters, digits, - and _", name)
+	}
 	_, err := e.client().StartExecution(ctx, &sfn.StartExecutionInput{
 		StateMachineArn: &e.stateMachine, Name: &name, Input: new(string(input)),
 	})

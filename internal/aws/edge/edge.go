@@ -3,6 +3,7 @@ package edge
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/internal/aws"
 	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -29,4 +31,20 @@ func Start[In, Out any](setUp func(*operation.Env, layout.Resources) (func(conte
 func exit(err error) {
 	slog.New(slog.NewJSONHandler(os.Stderr, nil)).Error("the function cannot start", "error", err)
 	os.Exit(1)
+}
+
+// StartWorker serves the workflow that the running function was deployed for. It never returns.
+func StartWorker(setUp func(*operation.Env, *config.Workflow) (Executor, error)) {
+	Start(func(env *operation.Env, _ layout.Resources) (WorkerHandler, error) {
+		name := os.Getenv(layout.WorkflowVariable)
+		w, ok := env.Config.Workflows[name]
+		if !ok {
+			return nil, fmt.Errorf("%s is %q, and this function was packaged for %q", layout.WorkflowVariable, name, env.Config.Names())
+		}
+		executor, err := setUp(env, w)
+		if err != nil {
+			return nil, err
+		}
+		return Worker(executor), nil
+	})
 }

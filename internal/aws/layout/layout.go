@@ -96,3 +96,9 @@ func Indexes() []operation.Index {
 func IndexKeys(index operation.Index) (partition, sort string) {
 	return "_" + string(index) + "_pk", "_" + string(index) + "_sk"
 }
+
+// WorkerPartitions are IAM patterns for the partitions that a workflow's worker may read and
+// write: its own operations and ordered groups, and what all workers share.
+func WorkerPartitions(workflow string) []string {
+	return []string{workflow + "/*", "line#" + workflow + "#*", "tally#*", "breaker*"}
+}

@@ -1,0 +1,28 @@
+log_retention: 14d
+workflows:
+  invoices:
+    owner: finance-ops
+    code: ./worker
+    timeout: 5m
+    concurrency: 12
+    memory_mb: 1024
+    env:
+      MODEL_KEY: value-of-an-environment-variable
+  digest:
+    owner: research
+    code: worker/
+  crm-sync:
+    owner: sales-ops
+    timeout: 30s
+    ordering: pause
+    http:
+      url: https://crm.example.com/contacts
+      headers:
+        Authorization: Bearer ${secretsmanager:crm/api#token}
+        X-Tenant: ${ssm:/crm/tenant}
+        X-Literal: value-of-a-header
+  orders:
+    owner: shop
+    adopt:
+      dlq: arn:aws:sqs:eu-west-1:123456789012:orders-dlq
+      replay_to: arn:aws:sqs:eu-west-1:123456789012:orders
