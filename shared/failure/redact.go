@@ -2,25 +2,23 @@ package failure
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
-	"regexp"
-	"strings"
+
+	"github.com/reprise/reprise/shared/failure/internal/redact"
 )
 
-// Redact returns a single-line summary of at most 300 bytes.
-func Redact(text string, content ...[]byte) string {
-	for _, c := range content {
-		for _, v := range regexp.MustCompile(`:\s*"([^"]{4,})"`).FindAllSubmatch(c, 1000) {
-			text = strings.ReplaceAll(text, string(v[1]), "[redacted]")
-		}
-	}
-	text = strings.Join(strings.Fields(text), " ")
-	return strings.ToValidUTF8(text[:min(len(text), 300)], "")
-}
+// Redact returns a summary of text: one line of at most 300 bytes, in valid UTF-8, without control
+// characters or escape sequences.
+//
+// It removes keys, tokens, passwords, URL credentials and queries, e-mail addresses, card numbers
+// and IBANs, and any value that echoes content: payloads, step outputs or requests, JSON or not.
+func Redact(text string, content ...[]byte) string { return redact.Summary(text, content) }
 
-// Cause is an 8-hex-character fingerprint of a failure.
+// Cause returns a fingerprint of 8 hexadecimal characters that groups failures of the same origin.
+// It ignores the parts of message that vary: numbers, ids, quoted values, addresses, times and
+// whatever Redact removed.
 func Cause(workflow, step, code, message string) string {
-	message = regexp.MustCompile(`\S*\d\S*`).ReplaceAllString(message, "")
-	sum := sha256.Sum256([]byte(workflow + "\x00" + step + "\x00" + code + "\x00" + message))
-	return fmt.Sprintf("%x", sum[:4])
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q", workflow, step, code, redact.Template(message)))
+	return hex.EncodeToString(sum[:4])
 }

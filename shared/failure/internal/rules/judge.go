@@ -137,6 +137,8 @@ func (t *trial) codes(codes []string, catchAll bool) attempt {
 func (t *trial) admits(e entry) bool {
 	s, k := t.Status, e.Kind
 	switch {
+	case s == http.StatusServiceUnavailable && t.Effect:
+		return k.temporary() || k.ambiguous() && (k != ServerError || e.stage == broken)
 	case e.unanswered && s != 0 && (!t.StatusInText || k == Unconfirmed):
 		return false
 	case e.stage == loose && t.Effect && s == 0:
@@ -153,8 +155,6 @@ func (t *trial) admits(e entry) bool {
 		return true
 	case s == http.StatusTooManyRequests:
 		return k.temporary() || k == QuotaExhausted || k == ContextTooLong || k == InProgress
-	case s == http.StatusServiceUnavailable && t.Effect:
-		return k.temporary() || k.ambiguous() && k != ServerError
 	case s == http.StatusInternalServerError:
 		return k != Unconfirmed
 	case s > http.StatusInternalServerError:
