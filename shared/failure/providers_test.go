@@ -47,6 +47,9 @@ effect unknown/timeout 503 {"message":"Timeout"}
 effect temporary/unavailable - 503 Server Error: Service Unavailable for url: https://x.example/a
 effect unknown/contention 409 {"error":{"type":"idempotency_error","code":"idempotency_key_in_use"}}
 effect unknown/contention 409 {"title":"A request is outstanding for this Idempotency-Key"}
+effect unknown/connection_lost - 14 UNAVAILABLE: the call broke off
+effect unknown/server_error - status 502 from the relay: 451 4.3.0 deferred
+effect unknown/unclassified - JSONDecodeError: Unterminated string starting at: line 1
 effect permanent/invalid_input 400 {"error":"unexpected EOF"}
 effect permanent/invalid_input 400 {"error":"timeout must be an integer"}`,
 
@@ -91,6 +94,9 @@ step permanent/quota_exhausted 429 {"error":{"message":"You exceeded your curren
 step temporary/rate_limited 429 {"error":{"message":"Rate limit reached for model on tokens per day. Please try again in 4m2s. See billing."}}
 step content/context_too_long 400 {"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long\"}}"}}}
 step content/off_schema - OutputParserException: Failed to parse. Text: "rate limit {". Error: x
+step content/off_schema - JSONDecodeError: Unterminated string starting at: line 1
+step temporary/rate_limited 429 {"message":"Too many tokens this minute wait before trying again."}
+step temporary/server_error 500 {"message":"the cache said: unauthorized"}
 step permanent/not_found 404 {"error":"model 'x' not found, try pulling it first"}`,
 
 	"services": `
@@ -118,6 +124,10 @@ effect business/duplicate - ERROR: x (SQLSTATE 23505)
 effect temporary/contention - Error 1205 (HY000): Lock wait timeout exceeded; try restarting transaction
 effect unknown/connection_lost - (2013, 'Lost connection to MySQL server during query')
 effect temporary/unavailable - 451 4.3.0 Mail server temporarily rejected message
+effect permanent/invalid_input - 550 Mailbox unavailable
+effect business/declined 200 {"pspReference":"8","resultCode":"Refused"}
+effect business/declined - Insufficient balance
+effect permanent/invalid_input - Missing required param: amount.
 effect permanent/invalid_input - NodeApiError: Bad request - please check your parameters`,
 
 	"networks": `

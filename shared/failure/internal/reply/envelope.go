@@ -24,6 +24,10 @@ func inspectObject(obj gjson.Result) *Hidden {
 			suspect = suspect || saysFailed(v)
 		case "data":
 			found = userErrors(v)
+		case "resultCode": // Adyen
+			if v.Str == "Refused" && obj.Get("pspReference").Exists() {
+				found = &Hidden{Kind: rules.Declined, Code: v.Str, Message: "the payment was refused"}
+			}
 		case "FailedEntryCount", "FailedRecordCount", "FailedPutCount":
 			if filled(v) {
 				found = &Hidden{Kind: rules.ServerError, Code: k.Str, Message: "some entries of the batch failed"}
@@ -90,7 +94,7 @@ func surveyFields(obj gjson.Result) (hasID, foreign bool) {
 			// Part of an error's vocabulary, but more often of a record's.
 			foreign = foreign || key != "parameters"
 		case "ok", "success", "requestid", "traceid", "correlationid", "logid", "timestamp", "time", "path", "object", "param",
-			"warning", "warnings", "needed", "provided", "stacktrace", "trace", "documentationurl", "moreinfo", "errorcodes", "userid":
+			"warning", "warnings", "needed", "provided", "stacktrace", "trace", "documentationurl", "moreinfo", "erroruri", "errorcodes", "userid":
 			foreign = foreign || key == "userid" && !obj.Get("error.message").Exists() // OpenRouter names the caller.
 		default:
 			if roleOf(key) == roleNone && !isWaitField(key) {

@@ -185,6 +185,7 @@ var (
 		{"sqlstate:", lazy(`(?i:sqlstate)\W{1,3}([0-9A-Z]{5})\b`)},
 		{"twilio:", lazy(`(?i)twilio.{0,200}?\b([1236]\d{4})\b`)},
 		{"smtp:", lazy(`\b[45]\d\d(?:[ -]|, b['"])([45]\.\d\.\d{1,3})\b`)},
+		{"smtp:", lazy(`(?:^|(?i:smtp)\w*\W{1,4})(535|55[0-4])[ ,-]`)},
 	}
 )
 
@@ -197,7 +198,8 @@ func (p *Problem) readNumbers(text string) {
 		if m := n.pattern().FindStringSubmatch(text); m != nil {
 			p.AddCode(n.prefix + strings.Join(m[1:], ""))
 			if n.prefix == "smtp:" {
-				return // Its reply codes look like HTTP's, and mean the opposite.
+				// Its reply codes look like HTTP's, and mean the opposite.
+				text = strings.Replace(text, m[0], " ", 1)
 			}
 		}
 	}

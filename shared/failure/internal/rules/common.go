@@ -8,16 +8,19 @@ var common = table{"general", []rule{
 
 	{is: Declined, stage: general, says: `declined | insufficient funds | insufficient ... balance for | account has insufficient | not enough funds | not enough balance
 	do not honor | card ... expired | expired card | payment ... refused | transaction refused | suspected fraud | margin is insufficient
-	insufficient margin | insufficient buying power | balance is insufficient | exceeds ... balance`},
+	insufficient margin | insufficient buying power | balance is insufficient | exceeds ... balance
+	cvv failure | cvc check | address verification failure | payment method error | payment failed ... card | stolen card | lost card`},
 	{is: QuotaExhausted, stage: general, says: `insufficient credit* | out of credits | no credits | not enough credits | credits exhausted | credits exceeded
 	insufficient quota | monthly ... limit | monthly ... quota | daily ... limit | daily ... quota | per day | per month | plan limit | plan's ... limit
 	usage limit* | spending limit | spend limit | budget ... exceeded | payment required | trial ... expired | trial has ended | subscription ... expired
-	billing ... enabled | enable billing | storage ... full | no space left | recharge your account | please recharge | all available credits`},
+	billing ... enabled | enable billing | storage ... full | no space left | recharge your account | please recharge | balance or no resource package
+	balance is too low | upgrade your plan to continue | all available credits`},
 	{is: RateLimited, stage: general, says: `rate limit* | ratelimit* | too many requests | throttl* | slow down | per second | per minute | per min | per hour
 	too many concurrent | concurrency limit | too frequent* | request limit | too many calls | too many attempts`},
 	{is: QuotaExhausted, stage: general, says: `quota ... exceeded | exceeded ... quota | exceeds ... quota | quota ... exhausted | quota ... reached | out of quota | over quota`},
 	{is: Contention, stage: general, says: `deadlock* | concurrent update | concurrent modification | modified concurrently | lock ... acquired | acquire ... lock
-	locked by another | another operation is in progress | serialization failure | resource is busy`},
+	locked by another | another operation is in progress | serialization failure | resource is busy
+	resource is locked | record is locked ... try again | currently locked | object has been modified | conflict ... please retry | conflict ... try again`},
 	{is: Unavailable, stage: general, says: `overloaded | temporarily unavailable | service unavailable | service is unavailable | currently unavailable
 	under maintenance | down for maintenance | maintenance mode | at capacity | high demand | server is busy | too busy | circuit breaker is open`},
 	{is: Unauthenticated, stage: general, says: `unauthorized | unauthorised | unauthenticated | not authenticated | authentication failed | authentication error
@@ -31,19 +34,22 @@ var common = table{"general", []rule{
 	already taken | already in use | already registered | already been used | already a list member | already a member | already subscribed | already processed`},
 	{is: RuleViolated, stage: general, says: `already ... refunded | already ... captured | already ... paid | already ... cancel* | already ... fulfilled
 	already ... shipped | already ... closed | already ... voided | already ... finalized | already ... booked | already ... completed | already ... redeemed
-	out of stock | insufficient stock | insufficient inventory | not enough stock | sold out | credit limit | period ... closed | closed period | lock date
-	business rule | business validation | not eligible | ineligible | invalid state | invalid ... transition | transition ... not allowed | current state | current status
+	out of stock | insufficient stock | insufficient qty | insufficient quantity | exceeds available | insufficient inventory | not enough stock | sold out | credit limit | period ... closed | closed period | lock date
+	business rule | business validation error | not eligible | ineligible | invalid state | invalid ... transition | transition ... not allowed | current state | current status
 	cannot be refunded | cannot be cancel* | cannot be captured | cannot be voided | cannot be deleted because | unsubscribed | opted out | suppression list
 	marked as inactive | blocked by the user | cannot send messages to this user | compliance state | below ... minimum amount | minimum order
 	min notional | filter failure | refund ... exceed* | amount exceed* | market is closed | coupon ... expired | slot ... no longer available`},
-	{is: InvalidInput, stage: general, says: `payload too large | entity too large | unsupported media type | method not allowed`},
+	{is: InvalidInput, stage: general, says: `payload too large | entity too large | unsupported media type | method not allowed
+	invalid parameter* | missing required param* | missing required argument* | invalid email | invalid recipient* | no recipients | invalid phone`},
+	{is: NotFound, stage: general, says: `HttpError: Not Found`},
 
+	// Under a 402 this is the caller's own credit, and generic rules do not speak against a 402.
+	{is: Declined, stage: generic, says: `insufficient balance`},
 	{is: Unauthenticated, stage: generic, codes: `AuthenticationError`},
 	{is: NotFound, stage: generic, codes: `NOT_FOUND NotFound NotFoundError NotFoundException`},
 	{is: InvalidInput, stage: generic, codes: `BAD_REQUEST BadRequestException BAD_USER_INPUT GRAPHQL_VALIDATION_FAILED`, says: `bad request | unprocessable entity`},
 
 	{is: Unavailable, stage: loose, says: `try again later | retry later | try again shortly | try again in | retry after | temporary failure | temporary error | transient`},
-	{is: Declined, stage: loose, says: `insufficient balance`},
 	{is: Duplicate, stage: loose, unanswered: true, says: `duplicate`},
 	{is: NotFound, stage: loose, says: `not found | does not exist | doesn't exist | no such | could not find`},
 	{is: InvalidInput, stage: loose, says: `invalid | not valid | not a valid | malformed | is required | missing required | required field | must be

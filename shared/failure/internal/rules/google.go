@@ -9,7 +9,8 @@ var google = table{"google", []rule{
 	{is: QuotaExhausted, stage: decisive, says: `quota exceeded for ... per day`},
 	{is: QuotaExhausted, codes: `dailyLimitExceeded quotaExceeded storageQuotaExceeded billingNotEnabled BILLING_DISABLED OVER_DAILY_LIMIT`},
 	{is: RateLimited, codes: `OVER_QUERY_LIMIT`},
-	{is: Unavailable, codes: `UNAVAILABLE`, says: `code = Unavailable`},
+	// A gRPC client says UNAVAILABLE also when the connection broke during the call.
+	{is: ConnectionLost, stage: vague, says: `code = Unavailable | 14 UNAVAILABLE | StatusCode.UNAVAILABLE`},
 	{is: Timeout, stage: vague, codes: `DEADLINE_EXCEEDED`, says: `DeadlineExceeded | code = Canceled | deadline expired`},
 	{is: ServerError, stage: vague, codes: `backendError internalError INTERNAL DATA_LOSS`, says: `code = Internal | code = Unknown`},
 	{is: Contention, says: `code = Aborted | too much contention | transaction was aborted`},

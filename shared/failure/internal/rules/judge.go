@@ -137,6 +137,8 @@ func (t *trial) codes(codes []string, catchAll bool) attempt {
 func (t *trial) admits(e entry) bool {
 	s, k := t.Status, e.Kind
 	switch {
+	case e.stepOnly && t.Effect:
+		return false
 	case s == http.StatusServiceUnavailable && t.Effect:
 		return k.temporary() || k.ambiguous() && (k != ServerError || e.stage == broken)
 	case e.unanswered && s != 0 && (!t.StatusInText || k == Unconfirmed):
@@ -154,9 +156,10 @@ func (t *trial) admits(e entry) bool {
 	case t.Effect && t.StatusInText && k.ambiguous() && k != ServerError:
 		return true
 	case s == http.StatusTooManyRequests:
-		return k.temporary() || k == QuotaExhausted || k == ContextTooLong || k == InProgress
+		return k.temporary() || k == QuotaExhausted || k == InProgress || k == ContextTooLong && e.stage != general
 	case s == http.StatusInternalServerError:
-		return k != Unconfirmed
+		// The server's own trouble with credentials or access is not the caller's.
+		return k != Unconfirmed && (e.stage != general || k != Unauthenticated && k != PermissionDenied && k != InvalidInput)
 	case s > http.StatusInternalServerError:
 		return k.content() || k == RateLimited || e.stage == decisive
 	case e.stage == generic || e.stage == loose:

@@ -10,12 +10,15 @@ var models = table{"models", []rule{
 		says: `finish_reason length | finish reason length | finish_reason max_tokens | finishReason max_tokens | stop_reason max_tokens
 	incomplete due to ... max_tokens | reason max_output_tokens | output ... truncated | response was truncated | answer was cut`},
 	{is: ContextTooLong, stage: general, says: `too many tokens | input ... too many tokens | inputs ... max_new_tokens must be | must have less than ... tokens
-	exceeds the maximum ... tokens | exceeded model token limit | input ... exceeds ... token limit | input too long`},
+	exceeds the maximum ... tokens | exceeded model token limit | input ... exceeds ... token limit | input too long
+	context length | context window | context size | context overflow`},
 	{is: OffSchema, codes: `OutputParserException OUTPUT_PARSING_FAILURE AI_NoObjectGeneratedError AI_TypeValidationError AI_JSONParseError
 	AI_InvalidToolArgumentsError InstructorRetryException ModelBehaviorError UnexpectedModelBehavior`,
 		says: `could not parse llm output | invalid json output | no object generated | failed to parse ... from completion | failed to parse. text
 	model output ... schema | model ... invalid json | tool input did not match | output ... did not match ... schema
 	response did not match ... schema | tool arguments ... not valid json | invalid arguments for tool`},
+	{is: OffSchema, stage: decisive, unanswered: true, stepOnly: true, says: `type=json_invalid | unterminated string | eof while parsing
+	validation error for ... input_value | validation errors for ... input_value | expecting ',' delimiter`},
 	{is: Refused, codes: `OpenAIRefusalError`, says: `model refused | stop_reason refusal | can't assist with | cannot assist with | can't help with that`},
 	{is: Filtered, codes: `ContentPolicyViolationError data_inspection_failed`, says: `content filter* | content policy | content moderation
 	safety filter* | safety settings | inappropriate content | content exists risk | flagged as potentially | nsfw content`},

@@ -6,7 +6,7 @@ var network = table{"network", []rule{
 	pkix path building failed | ssl certificate problem`},
 	{is: ConnectionFailed, stage: opening, says: `handshake failure | handshake failed | handshake timed out | SSL_connect | ssl connection could not be established`},
 	{is: ConnectionLost, stage: broken, says: `connection reset | reset by peer | broken pipe | forcibly closed | connection closed | connection was closed
-	connection lost | connection was lost | connection broken | empty reply from server | socket closed | end of file reached | failed to respond`},
+	connection lost | connection dropped | connection was lost | connection broken | empty reply from server | socket closed | end of file reached | failed to respond`},
 	{is: Timeout, stage: broken, says: `read timed out | read timeout | read operation timed out | write timeout`},
 	{is: ConnectionFailed, stage: unsent, says: `connection refused | actively refused | connect timeout | connect timed out | connect: connection timed out
 	connect: no route to host | connect: network is unreachable | name or service not known | failure in name resolution | nodename nor servname

@@ -8,5 +8,6 @@ var pythonNetwork = table{"python-network", []rule{
 	response ended prematurely | ClientPayloadError | connection was closed before we received`},
 	{is: ConnectionFailed, stage: unsent, says: `NewConnectionError | failed to establish a new connection | NameResolutionError | gaierror
 	ConnectError | all connection attempts failed | could not connect to the endpoint | connect call failed`},
+	{is: Unconfirmed, stage: decisive, unanswered: true, says: `unexpected keyword argument | object has no attribute`},
 	{is: Unconfirmed, stage: vague, unanswered: true, says: `JSONDecodeError | expecting value: line | KeyError | AttributeError`},
 }}

@@ -5,6 +5,7 @@ var openAI = table{"openai", []rule{
 	{is: QuotaExhausted, codes: `insufficient_quota billing_hard_limit_reached billing_not_active insufficient_user_quota budget_exceeded`},
 	{is: QuotaExhausted, stage: decisive, says: `exceeded your current quota | billing hard limit | account is not active ... billing`},
 	{is: RateLimited, codes: `rate_limit_exceeded slow_down`, says: `rate limit reached for`},
+	{is: Unavailable, stage: decisive, stepOnly: true, says: `timeout while downloading`},
 	{is: Unavailable, codes: `engine_overloaded server_is_overloaded`, says: `currently overloaded`},
 	{is: ServerError, codes: `server_error`, says: `server had an error | error occurred while processing your request`},
 	{is: Unauthenticated, codes: `invalid_api_key invalid_organization account_deactivated mismatched_organization`,

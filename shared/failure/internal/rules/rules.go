@@ -85,6 +85,8 @@ type rule struct {
 	says string
 	// unanswered limits the phrases to failures without a status: in a 400, they describe the request.
 	unanswered bool
+	// stepOnly keeps the rule out of effects, where the same words can be about the target's answer.
+	stepOnly bool
 }
 
 type table struct {
@@ -107,6 +109,7 @@ type entry struct {
 	phrase     phrase
 	stage      stage
 	unanswered bool
+	stepOnly   bool
 }
 
 type index struct {
@@ -120,7 +123,7 @@ var compiled = sync.OnceValue(func() *index {
 	ix := &index{codes: map[string]entry{}}
 	for _, t := range tables {
 		for _, r := range t.rules {
-			base := entry{Verdict: Verdict{Kind: r.is, Rule: t.name}, stage: r.stage, unanswered: r.unanswered}
+			base := entry{Verdict: Verdict{Kind: r.is, Rule: t.name}, stage: r.stage, unanswered: r.unanswered, stepOnly: r.stepOnly}
 			for _, code := range strings.Fields(strings.ToLower(r.codes)) {
 				e, isPrefix := base, false
 				if e.code, isPrefix = strings.CutSuffix(code, "*"); isPrefix {

@@ -15,11 +15,13 @@ var stripe = table{"stripe", []rule{
 	payment_intent_unexpected_state payment_method_unexpected_state setup_intent_unexpected_state intent_invalid_state
 	out_of_inventory product_inactive payouts_limit_exceeded instant_payouts_limit_exceeded bank_account_unverified`,
 		says: `amount must be at least | amount must be no more than | amount must convert to at least | greater than unrefunded amount
-	greater than charge amount | has been charged back | because it has a status of | canceled subscription | has no attached payment source`},
+	greater than charge amount | has been charged back | because it has a status of | canceled subscription
+	because it has already | can only be ... draft | invoice is already | has no attached payment source`},
 	{is: Duplicate, codes: `resource_already_exists bank_account_exists`},
 	{is: NotFound, codes: `resource_missing`, says: `no such customer | no such charge | no such price | no such payment* | no such subscription`},
 	{is: Unauthenticated, codes: `api_key_expired platform_api_key_expired secret_key_required`},
 	{is: Misconfigured, codes: `livemode_mismatch testmode_charges_only account_invalid platform_account_required`},
-	{is: InvalidInput, codes: `parameter_invalid_* parameter_missing parameter_unknown parameters_exclusive email_invalid url_invalid`},
+	{is: InvalidInput, codes: `parameter_invalid_* parameter_missing parameter_unknown parameters_exclusive email_invalid url_invalid`,
+		says: `missing required param | received unknown parameter*`},
 	{is: InvalidInput, stage: generic, codes: `InvalidRequestError StripeInvalidRequestError`},
 }}

@@ -67,7 +67,7 @@ func TestSDKErrors(t *testing.T) {
 		{callSQS, 400, `{"__type":"com.amazonaws.sqs#RequestThrottled","message":"Slow"}`, "temporary rate_limited RequestThrottled"},
 		{callSQS, 400, `{"__type":"com.amazonaws.sqs#QueueDoesNotExist"}`, "permanent not_found QueueDoesNotExist"},
 		{callSQS, 500, `{"__type":"InternalFailure"}`, "unknown server_error InternalFailure"},
-		{callSQS, 200, `{"MessageId":`, "unknown connection_lost "},
+		{callSQS, 200, `{"MessageId":`, "unknown unclassified "},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
