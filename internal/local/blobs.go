@@ -34,16 +34,15 @@ func (b blobs) DeletePrefix(ctx context.Context, prefix string) error {
 	if !ok {
 		return fmt.Errorf("the prefix %.80q does not end in '/'", prefix)
 	}
+	var deleted int64
 	err := b.db.write(ctx, func(c *conn) {
 		// '0' is the byte after '/'.
-		if deleted, _ := c.exec("DELETE FROM blobs WHERE key >= ? AND key < ?", prefix, stem+"0"); deleted > 0 && b.dir != "" {
-			b.db.unscrubbed.Store(true)
-		}
+		deleted, _ = c.exec("DELETE FROM blobs WHERE key >= ? AND key < ?", prefix, stem+"0")
 	})
-	if err != nil {
+	if err != nil || deleted == 0 || b.dir == "" {
 		return err
 	}
-	return b.db.scrub(ctx)
+	return b.scrubber.request()
 }
 
 func (blobs) URI(key string) string { return "local://" + key }

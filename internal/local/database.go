@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -21,9 +20,6 @@ type database struct {
 	committing sync.Mutex
 	pendingMu  sync.Mutex
 	pending    []*change
-
-	// unscrubbed says that erased content may still be in the write-ahead log.
-	unscrubbed atomic.Bool
 }
 
 type change struct {
@@ -125,21 +121,6 @@ func (d *database) takePending() []*change {
 	taken := d.pending
 	d.pending = nil
 	return taken
-}
-
-// scrub empties the write-ahead log, which holds old copies of pages that secure_delete has zeroed.
-func (d *database) scrub(ctx context.Context) error {
-	return d.read(ctx, func(c *conn) {
-		if !d.unscrubbed.Swap(false) {
-			return
-		}
-		if result := c.row("PRAGMA wal_checkpoint(TRUNCATE)"); result != nil && result.int(0) != 0 {
-			c.fail(errBusy)
-		}
-		if c.err != nil {
-			d.unscrubbed.Store(true)
-		}
-	})
 }
 
 func (d *database) close() error {

@@ -44,8 +44,9 @@ type Stack struct {
 	config *config.Config
 	clock  operation.Clock
 	// salt keeps the message ids of two stacks apart, as they may become idempotency keys.
-	salt string
-	env  *operation.Env
+	salt     string
+	env      *operation.Env
+	scrubber scrubber
 }
 
 // Create makes a stack in a directory, or gives the one that is there new settings.
@@ -76,7 +77,7 @@ func Memory(cfg *config.Config, clock operation.Clock) (*Stack, error) { return 
 func (s *Stack) Env() *operation.Env { return s.env }
 
 // Close may be called more than once.
-func (s *Stack) Close() error { return s.db.close() }
+func (s *Stack) Close() error { return errors.Join(s.scrubber.flush(), s.db.close()) }
 
 func noStack(dir string) error {
 	return fmt.Errorf("%w in %s: run `reprise dev --dir %s` to make one", ErrNoStack, dir, dir)
@@ -115,6 +116,7 @@ func start(dir string, cfg *config.Config, clock operation.Clock) (*Stack, error
 	if s.db, err = openDatabase(name); err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", filepath.Join(dir, databaseFile), err)
 	}
+	s.scrubber.db = s.db
 	ctx := context.Background()
 	if err = s.db.read(ctx, func(c *conn) { c.exec(pragmas) }); err != nil {
 		err = fmt.Errorf("cannot open %s: %w", filepath.Join(dir, databaseFile), err)
@@ -233,13 +235,6 @@ func (s *Stack) now() int64 {
 		return time.Now().UnixMilli()
 	}
 	return s.clock.Now().UnixMilli()
-}
-
-func (s *Stack) workflow(name string) (*config.Workflow, error) {
-	if w, ok := s.config.Workflows[name]; ok {
-		return w, nil
-	}
-	return nil, fmt.Errorf("there is no workflow %q; this stack has %s", name, strings.Join(s.config.Names(), ", "))
 }
 
 // Purge drops the items and deduplication ids that have expired, a few at a time.

@@ -185,16 +185,20 @@ func TestFilesArePrivateAndErasedContentIsGone(t *testing.T) {
 		}
 		return found
 	}
-	send(t, s, plain, operation.Outgoing{Body: secret})
-	check(t, s.Env().Blobs.Put(t.Context(), "op/small", []byte(secret)))
-	check(t, s.Env().Blobs.Put(t.Context(), "op/large", bytes.Repeat([]byte(secret), 10_000)))
-	check(t, s.Env().Queues.Delete(t.Context(), plain, receive(t, s, plain, 1)[0].Receipt))
-	if !found() {
-		t.Fatal("the content is not in the files to begin with")
-	}
-	check(t, s.Env().Blobs.DeletePrefix(t.Context(), "op/"))
-	if found() {
-		t.Fatal("erased content is still in the files")
+	// The second erasure comes too soon after the first to be scrubbed at once.
+	for _, finish := range []func() error{func() error { return nil }, s.scrubber.flush} {
+		send(t, s, plain, operation.Outgoing{Body: secret})
+		check(t, s.Env().Blobs.Put(t.Context(), "op/small", []byte(secret)))
+		check(t, s.Env().Blobs.Put(t.Context(), "op/large", bytes.Repeat([]byte(secret), 10_000)))
+		check(t, s.Env().Queues.Delete(t.Context(), plain, receive(t, s, plain, 1)[0].Receipt))
+		if !found() {
+			t.Fatal("the content is not in the files to begin with")
+		}
+		check(t, s.Env().Blobs.DeletePrefix(t.Context(), "op/"))
+		check(t, finish())
+		if found() {
+			t.Fatal("erased content is still in the files")
+		}
 	}
 }
 

@@ -34,10 +34,12 @@ type queueSpec struct {
 
 func (s queues) spec(q operation.Queue) (queueSpec, error) {
 	if q.ARN != "" {
-		name := q.ARN[strings.LastIndexByte(q.ARN, ':')+1:]
+		// What follows the account is a queue's name, or a function's, which a queue stands in for.
+		parts := strings.SplitN(q.ARN, ":", 6)
+		name := parts[len(parts)-1]
 		return queueSpec{name: externalPrefix + name, fifo: strings.HasSuffix(name, ".fifo"), visibility: externalVisibility}, nil
 	}
-	w, err := s.workflow(q.Workflow)
+	w, err := s.config.Workflow(q.Workflow)
 	if err != nil {
 		return queueSpec{}, err
 	}

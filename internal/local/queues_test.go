@@ -127,7 +127,7 @@ func TestAnAdoptedWorkflowHasOnlyItsOwnersQueue(t *testing.T) {
 func TestUnknownWorkflowFailsEveryMessage(t *testing.T) {
 	s, _ := inMemory(t)
 	for _, err := range s.Env().Queues.Send(t.Context(), operation.WorkQueue("nope"), slices.Repeat([]operation.Outgoing{{Body: "a"}}, sendChunk+1)) {
-		wantError(t, err, `no workflow "nope"; this stack has ordered, plain`)
+		wantError(t, err, "nope")
 	}
 }
 

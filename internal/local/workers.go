@@ -23,7 +23,7 @@ var devClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}
 type workers struct{ *Stack }
 
 func (w workers) checkWorker(name string) error {
-	workflow, err := w.workflow(name)
+	workflow, err := w.config.Workflow(name)
 	if err == nil && workflow.Adopt != nil {
 		return fmt.Errorf("the workflow %s is adopted, and has no worker in this deployment: %w", name, operation.ErrWorkerUnavailable)
 	}

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -147,7 +148,11 @@ func relay(logger *slog.Logger, line []byte) {
 		case slog.MessageKey:
 			message = value.Str
 		default:
-			attributes = append(attributes, slog.Any(key.Str, value.Value()))
+			attribute := slog.Any(key.Str, value.Value())
+			if whole, err := strconv.ParseInt(value.Raw, 10, 64); err == nil {
+				attribute.Value = slog.Int64Value(whole)
+			}
+			attributes = append(attributes, attribute)
 		}
 	}
 	logger.LogAttrs(context.Background(), level, message, attributes...)
