@@ -38,8 +38,8 @@ type Task struct {
 
 // Usage is what a call consumed.
 type Usage struct {
-	InputTokens  int `json:"prompt_tokens"`
-	OutputTokens int `json:"completion_tokens"`
+	InputTokens  int64 `json:"prompt_tokens"`
+	OutputTokens int64 `json:"completion_tokens"`
 }
 
 type completion struct {

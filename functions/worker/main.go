@@ -1,0 +1,19 @@
+// Command worker runs the example workflows. A project of your own lists its workflows here.
+package main
+
+import (
+	"log"
+
+	"github.com/reprise/reprise/internal/examples/digest"
+	"github.com/reprise/reprise/internal/examples/invoices"
+	"github.com/reprise/reprise/internal/examples/services"
+	"github.com/reprise/reprise/shared/worker"
+)
+
+func main() {
+	settings, err := services.FromEnv()
+	if err != nil {
+		log.Fatal(err)
+	}
+	worker.Main(invoices.New(settings), digest.New(settings))
+}
