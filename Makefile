@@ -7,8 +7,6 @@ CDK := .tools/node/node_modules/.bin/cdk
 GOLANGCI_LINT := .tools/golangci-lint/golangci-lint
 
 export CDK_DISABLE_CLI_TELEMETRY := true
-export JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION := 1
-export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 1
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,8 +21,9 @@ test: ## Run the unit, command-line and template tests (needs Go and Node)
 	@scripts/install-tool node
 	go test $(TESTFLAGS) ./...
 
-test-integration: ## Deploy to an emulator and test there (also needs Python)
-	scripts/emulator run go test -tags integration -count=1 -timeout 15m -parallel 8 $(TESTFLAGS) ./infra/integration
+test-integration: ## Deploy to an emulator and test there (also needs Python and OpenSSL)
+	EMULATOR_IAM=$(if $(EMULATOR_URL),false,true) scripts/emulator run \
+		go test -tags integration -count=1 -timeout 15m -parallel 8 $(TESTFLAGS) ./infra/integration
 
 lint: ## Run gofmt, go vet and golangci-lint
 	@scripts/install-tool golangci-lint

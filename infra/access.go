@@ -21,7 +21,11 @@ var (
 	invoke       = []string{"lambda:InvokeFunction"}
 )
 
-const allBlobs = "v1/*"
+const (
+	allBlobs = "v1/*"
+	// rawCopies are where the classifier keeps a dead letter while it parses it.
+	rawCopies = "v1/*/raw-*/*"
+)
 
 func (d *deployment) workerAccess(w *config.Workflow, queue, deadLetters string) []statement {
 	blobs := "v1/" + w.Name + "/*"
@@ -33,7 +37,10 @@ func (d *deployment) workerAccess(w *config.Workflow, queue, deadLetters string)
 }
 
 func (d *deployment) classifierAccess() []statement {
-	return append(d.readBlobs(allBlobs), d.changeTables(), d.writeBlobs(allBlobs), allow(receive, d.deadLetterQueues()...))
+	return slices.Concat(
+		[]statement{d.changeTables(), d.writeBlobs(allBlobs), allow(receive, d.deadLetterQueues()...)},
+		d.readBlobs(allBlobs), d.eraseBlobs(rawCopies),
+	)
 }
 
 func (d *deployment) sweeperAccess() []statement {
