@@ -53,6 +53,13 @@ func (r *Record) refund(budget string) {
 	}
 }
 
+// Excuse takes the latest failure off its budget, and starts that budget's time afresh.
+func (r *Record) Excuse(w *config.Workflow) {
+	name, _ := budgetFor(w, r.Case.Failure)
+	r.refund(name)
+	r.Case.BudgetStart = r.Case.LastFailedAt
+}
+
 // OnLastAttempt reports whether one more failure would spend the budget.
 func (r *Record) OnLastAttempt(w *config.Workflow) bool {
 	if r.Case == nil {

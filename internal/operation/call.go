@@ -78,6 +78,8 @@ type Plan struct {
 	Run    []string `json:"run,omitempty"`
 	// IfUnchanged steps are reused if what runs before them gives them the same input.
 	IfUnchanged []string `json:"reused_if_unchanged,omitempty"`
+	// Review names an effect that stands and would send the operation to review.
+	Review string `json:"review,omitempty"`
 	// Effects are the registered effects that do not stand yet.
 	Effects []string `json:"effects_to_come,omitempty"`
 }

@@ -41,7 +41,7 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-// MayResend reports whether a request that lands by the given time is still deduplicated.
+// MayResend reports whether a request sent at the given time would still be deduplicated.
 func (r *Record) MayResend(step Step, by time.Time) bool {
 	return step.Status == EffectUnknown && by.Before(step.Effect.ResendUntil.Time()) && !r.PastDeadline(by)
 }

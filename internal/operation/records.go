@@ -22,6 +22,9 @@ type StaleError struct {
 
 func (*StaleError) Error() string { return "the operation was changed by someone else" }
 
+// AsStale reports whether a write lost a race.
+func AsStale(err error) (*StaleError, bool) { return errors.AsType[*StaleError](err) }
+
 // ErrUnchanged is returned by an Update's function to write nothing.
 var ErrUnchanged = errors.New("nothing to change")
 
@@ -101,7 +104,7 @@ func (s Records) Apply(ctx context.Context, r *Record, change func(*Record) erro
 			return r, err
 		}
 		err := s.Save(ctx, r)
-		stale, lost := errors.AsType[*StaleError](err)
+		stale, lost := AsStale(err)
 		if !lost || race == MaxRaces {
 			return r, err
 		}
