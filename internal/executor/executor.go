@@ -112,7 +112,7 @@ func (x *Executor) effectFor(r *operation.Record, step operation.Step) *Effect {
 
 func (x *Executor) classify(err error, effect bool) *failure.Error {
 	classified := failure.Classifier{Effect: effect, Rules: x.rules, Now: x.env.Now()}.Error(err)
-	if !slices.Contains(families, classified.Family) {
+	if !slices.Contains(operation.Families, classified.Family) {
 		// An Error that was built by hand may have none, and says nothing of whether an effect happened.
 		classified.Family = failure.FamilyPermanent
 		if effect {
@@ -120,10 +120,6 @@ func (x *Executor) classify(err error, effect bool) *failure.Error {
 		}
 	}
 	return classified
-}
-
-var families = []failure.Family{
-	failure.FamilyTemporary, failure.FamilyPermanent, failure.FamilyBusiness, failure.FamilyContent, failure.FamilyUnknown,
 }
 
 func (x *Executor) explain(step string, family failure.Family, code, format string, args ...any) operation.Failure {

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/reprise/reprise/internal/config"
@@ -101,3 +102,10 @@ func (f Failure) String() string {
 	}
 	return text
 }
+
+// MaxNote bounds what an operator writes into a dossier.
+const MaxNote = 300
+
+// CleanNote makes an operator's words fit for a dossier: one line, with anything that looks like a
+// secret removed.
+func CleanNote(note string) string { return strings.TrimSpace(failure.Redact(note)) }

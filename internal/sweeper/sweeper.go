@@ -1,0 +1,80 @@
+// Package sweeper takes up whatever is due, notices dead redrive runs, enforces retention and
+// reports the gauges. Sweeps may overlap, and may be cut short at any point.
+package sweeper
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/redrive"
+)
+
+// Report counts what a sweep did.
+type Report struct {
+	Sent       int `json:"sent"`
+	Classified int `json:"classified"`
+	Purged     int `json:"purged"`
+	RunsPaused int `json:"runs_paused"`
+}
+
+const (
+	// dutyLimit bounds each duty, so that a backlog in one starves no other.
+	dutyLimit = 20 * time.Second
+	maxPruned = 1000
+)
+
+// Sweep does every duty once. One that fails does not stop the others.
+func Sweep(ctx context.Context, env *operation.Env) (Report, error) {
+	report, dueErr := SendDue(ctx, env)
+	var watchErr, purgeErr error
+	report.RunsPaused, watchErr = redrive.Watch(ctx, env)
+	report.Purged, purgeErr = purgeExpired(ctx, env)
+	runsErr := redrive.PurgeEnded(ctx, env, env.Now().Add(-env.Config.Retention.Std()))
+	return report, errors.Join(dueErr, watchErr, purgeErr, runsErr, reportGauges(ctx, env))
+}
+
+// eachPage calls fn with the records of every page that is due, shard by shard, within dutyLimit.
+func eachPage(ctx context.Context, env *operation.Env, expiry bool, fn func([]*operation.Record) error) error {
+	until := env.Now().Add(dutyLimit)
+	return env.Try(operation.Shards, operation.Shards, func(shard int) (failed error) {
+		for handles, err := range env.Records().Due(ctx, expiry, shard) {
+			if err != nil {
+				return err
+			}
+			if err := fn(loadReadable(ctx, env, handles, &failed)); err != nil {
+				failed = err
+			}
+			if !env.Now().Before(until) {
+				break
+			}
+		}
+		return failed
+	})
+}
+
+// loadReadable returns the records that are really due. One that cannot be read holds up no other.
+func loadReadable(ctx context.Context, env *operation.Env, handles []operation.Handle, failed *error) []*operation.Record {
+	records, err := env.Records().LoadMany(ctx, handles)
+	if err != nil {
+		records = nil
+		for _, h := range handles {
+			if r, err := env.Records().Load(ctx, h); err == nil {
+				records = append(records, r)
+			} else if !errors.Is(err, operation.ErrNotFound) {
+				*failed = err
+			}
+		}
+	}
+	due, now := records[:0], env.Now()
+	for _, r := range records {
+		if r == nil || r.Case == nil || r.Leased(now) {
+			continue
+		}
+		if at := env.Records().DueAt(r); !at.IsZero() && !at.After(now) {
+			due = append(due, r)
+		}
+	}
+	return due
+}
