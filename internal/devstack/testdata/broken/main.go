@@ -1,0 +1,4 @@
+// A worker that does not compile.
+package main
+
+func main() { missing() }

@@ -1,0 +1,4 @@
+// A program that never calls worker.Main.
+package main
+
+func main() {}
