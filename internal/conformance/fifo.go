@@ -10,9 +10,7 @@ import (
 )
 
 func (h Harness) fifo(t *testing.T) {
-	on := func(name string, test func(*testing.T, probe)) {
-		t.Run(name, func(t *testing.T) { test(t, h.probe(t, operation.WorkQueue(h.FIFO))) })
-	}
+	on := h.subtests(t, operation.WorkQueue(h.FIFO))
 	on("Order", order)
 	on("InFlightBlocksGroup", inFlightBlocksGroup)
 	on("Deduplication", deduplication)

@@ -19,6 +19,13 @@ type probe struct {
 
 func (h Harness) probe(t *testing.T, queue operation.Queue) probe { return probe{h, t, queue} }
 
+// subtests returns a function that runs a test on the queue.
+func (h Harness) subtests(t *testing.T, queue operation.Queue) func(string, func(*testing.T, probe)) {
+	return func(name string, test func(*testing.T, probe)) {
+		t.Run(name, func(t *testing.T) { test(t, h.probe(t, queue)) })
+	}
+}
+
 func (p probe) send(messages ...operation.Outgoing) {
 	p.t.Helper()
 	errs := p.Queues.Send(p.t.Context(), p.queue, messages)

@@ -15,9 +15,7 @@ import (
 const maxMessage = 1 << 20
 
 func (h Harness) queues(t *testing.T) {
-	on := func(name string, test func(*testing.T, probe)) {
-		t.Run(name, func(t *testing.T) { test(t, h.probe(t, operation.WorkQueue(h.Standard))) })
-	}
+	on := h.subtests(t, operation.WorkQueue(h.Standard))
 	on("Attributes", attributes)
 	on("TenantGroup", tenantGroup)
 	on("Visibility", visibility)

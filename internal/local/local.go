@@ -80,7 +80,7 @@ func (s *Stack) Env() *operation.Env { return s.env }
 func (s *Stack) Close() error { return errors.Join(s.scrubber.flush(), s.db.close()) }
 
 func noStack(dir string) error {
-	return fmt.Errorf("%w in %s: run `reprise dev --dir %s` to make one", ErrNoStack, dir, dir)
+	return fmt.Errorf("%w in %s: run `reprise dev --dir %s` to make one", ErrNoStack, dir, operation.ShellWord(dir))
 }
 
 var creating sync.Mutex
@@ -153,7 +153,7 @@ func (s *Stack) loadSettings(ctx context.Context) error {
 		return s.newerSchema(version)
 	}
 	if s.config, err = config.FromJSON([]byte(stored)); err != nil {
-		return fmt.Errorf("the settings in %s cannot be read; run `reprise dev --dir %s` to store them again: %w", s.dir, s.dir, err)
+		return fmt.Errorf("the settings in %s cannot be read; run `reprise dev --dir %s` to store them again: %w", s.dir, operation.ShellWord(s.dir), err)
 	}
 	return nil
 }

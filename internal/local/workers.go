@@ -37,7 +37,7 @@ func (w workers) Call(ctx context.Context, workflow string, request []byte) ([]b
 	if w.dir == "" {
 		return nil, operation.ErrWorkerUnavailable
 	}
-	unavailable := fmt.Errorf("%w: start it with `reprise dev --dir %s`", operation.ErrWorkerUnavailable, w.dir)
+	unavailable := fmt.Errorf("%w: start it with `reprise dev --dir %s`", operation.ErrWorkerUnavailable, operation.ShellWord(w.dir))
 	endpoint, ok := w.Running()
 	if !ok {
 		return nil, unavailable
