@@ -1,0 +1,24 @@
+//go:build reprise_local
+
+package worker
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/reprise/reprise/internal/executor"
+	"github.com/reprise/reprise/internal/local/child"
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/shared/workflow"
+)
+
+func serve(definitions []workflow.Definition) {
+	err := child.Serve(func(env *operation.Env, name string) (child.Worker, error) {
+		return executor.New(env, name, executor.Unwrap(definitions...)...)
+	})
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
