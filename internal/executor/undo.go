@@ -31,6 +31,7 @@ func (in *invocation) undo(r *operation.Record, only []string, by string) error 
 	if r.State() != operation.Quarantined {
 		r.Move(operation.Quarantined, in.env.Act(by), "its effects are being undone")
 	}
+	r.Case.Undoing = true
 	in.lease(r, operation.Lease{Errand: true})
 	var err error
 	for _, step := range slices.Backward(standing) {

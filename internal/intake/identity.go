@@ -33,3 +33,6 @@ func idFrom(paths config.Paths, body []byte) string {
 	}
 	return strings.Join(parts, ":")
 }
+
+// IDIn returns the id that a body gives itself through the workflow's id_from, or nothing.
+func IDIn(w *config.Workflow, body []byte) string { return idFrom(w.IDFrom, body) }

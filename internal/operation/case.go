@@ -54,6 +54,8 @@ type Case struct {
 	Reconciliation *Reconciliation `json:"reconciliation,omitempty"`
 	// Lookups counts the questions put to the target about the present unknown effects.
 	Lookups int `json:"lookups,omitempty"`
+	// Undoing is set from the first undo until a correction, so that no answer makes it ready to replay.
+	Undoing bool `json:"undoing,omitempty"`
 	// Duplicated is set when a lookup found an effect more than once.
 	Duplicated bool `json:"duplicated,omitempty"`
 
@@ -104,6 +106,8 @@ type Correction struct {
 	After  string   `json:"after,omitempty"`
 	Step   string   `json:"step,omitempty"`
 	Rerun  []string `json:"rerun_steps,omitempty"`
+	// Digest identifies what was asked, so that a bulk correction can be repeated after a break.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Approval allows one replay.
@@ -130,7 +134,7 @@ func (r *Record) Correct(correction Correction, act Act) {
 	if r.illegal == nil {
 		r.events[len(r.events)-1].Correction = &correction
 	}
-	c.Correction = &correction
+	c.Correction, c.Undoing = &correction, false
 	r.PreparedBy(act.By)
 }
 

@@ -74,6 +74,7 @@ type Dossier struct {
 	ClosedAt      time.Time `json:"closed_at,omitzero"`
 	Evidence      string    `json:"evidence,omitempty"`
 	AbandonReason string    `json:"abandon_reason,omitempty"`
+	AbandonedBy   string    `json:"abandoned_by,omitempty"`
 	SupersededBy  string    `json:"superseded_by,omitempty"`
 }
 
@@ -133,7 +134,7 @@ func (s Records) Describe(r *Record) *Dossier {
 	}
 	if x := r.Closure; x != nil {
 		d.Outcome, d.ClosedAt, d.Evidence = x.Outcome, x.At.Time(), x.Evidence
-		d.AbandonReason, d.SupersededBy = x.Reason, x.SupersededBy
+		d.AbandonReason, d.AbandonedBy, d.SupersededBy = x.Reason, x.AbandonedBy, x.SupersededBy
 	}
 	d.addSteps(r)
 	return d

@@ -82,6 +82,10 @@ func (r *Record) Reconciled(w *config.Workflow, automatic bool, act Act) {
 		r.Quarantine(ReviewFailure(r.Workflow, review[0]), act)
 		return
 	}
+	if c.Undoing {
+		r.Move(Quarantined, act, "the undo can go on")
+		return
+	}
 	failed, _ := r.Step(c.Failure.Step)
 	if failed.Stands() && failed.Effect.Last && len(r.StepsWhere(Step.Stands)) == 1 {
 		r.Close(Closure{Outcome: OutcomeCompleted, Evidence: failed.Effect.Evidence}, act)

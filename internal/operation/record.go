@@ -130,6 +130,7 @@ type Closure struct {
 	At           Millis  `json:"at"`
 	Evidence     string  `json:"e,omitempty"`
 	Reason       string  `json:"why,omitempty"`
+	AbandonedBy  string  `json:"who,omitempty"`
 	SupersededBy string  `json:"by,omitempty"`
 }
 

@@ -106,7 +106,7 @@ func (r *Record) Close(closure Closure, act Act) {
 	if r.Case != nil {
 		to, reason := Completed, closure.Evidence
 		if closure.Outcome == OutcomeAbandoned || closure.Outcome == OutcomeSuperseded {
-			to, reason = Abandoned, closure.Reason
+			to, reason, closure.AbandonedBy = Abandoned, closure.Reason, act.By
 		}
 		r.Move(to, act, reason)
 	}

@@ -51,12 +51,18 @@ func newRun(env *operation.Env, id string, request Request, by string) (*Run, er
 	}, nil
 }
 
+// Check refuses a request that is impossible.
+func (r Request) Check(env *operation.Env) error { return r.complete(env) }
+
 // complete fills in the defaults, and refuses what is impossible.
 func (r *Request) complete(env *operation.Env) error {
 	if r.AsOf.IsZero() {
 		r.AsOf = env.Now()
 	}
 	r.Settings = r.Settings.Over(env.Config.Redrive)
+	if len(r.Fixed) > operation.MaxNote {
+		return fmt.Errorf("the note of the fix has %d bytes, and may have %d", len(r.Fixed), operation.MaxNote)
+	}
 	r.Fixed = operation.CleanNote(r.Fixed)
 	r.Kind = cmp.Or(strings.ToLower(r.Kind), "config")
 	if !slices.Contains(operation.CorrectionKinds, r.Kind) {
