@@ -3,8 +3,21 @@
 package integration
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/sfn"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/reprise/reprise/internal/examples/standin"
+	"github.com/reprise/reprise/internal/operation"
 )
 
 func check(t *testing.T, err error) {
@@ -25,4 +38,166 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func executionARN(stateMachine, name string) *string {
 	return new(strings.Replace(stateMachine, ":stateMachine:", ":execution:", 1) + ":" + name)
+}
+
+// flow is one deployed workflow and its stand-ins, in the hands of a test.
+type flow struct {
+	*world
+	t    *testing.T
+	name string
+}
+
+// use runs the test beside the others.
+func use(t *testing.T, workflow string) flow {
+	t.Helper()
+	t.Parallel()
+	return flow{worldOf(workflow), t, workflow}
+}
+
+func queueURL(t *testing.T, name string) *string {
+	t.Helper()
+	return must(sqs.NewFromConfig(deployed.Settings).GetQueueUrl(t.Context(), &sqs.GetQueueUrlInput{QueueName: &name}))(t).QueueUrl
+}
+
+func text(value string) sqstypes.MessageAttributeValue {
+	return sqstypes.MessageAttributeValue{DataType: new("String"), StringValue: &value}
+}
+
+// message is a body with an operation id.
+func message(id, body string) *sqs.SendMessageInput {
+	return &sqs.SendMessageInput{MessageBody: &body, MessageAttributes: map[string]sqstypes.MessageAttributeValue{"operation_id": text(id)}}
+}
+
+// record is a message that the target counts under its id.
+func record(id string) *sqs.SendMessageInput { return message(id, fmt.Sprintf(`{"reference":%q}`, id)) }
+
+// send does all that a producer has to: a plain SendMessage.
+func (f flow) send(messages ...*sqs.SendMessageInput) {
+	f.t.Helper()
+	f.sendTo(deployed.Resources.Prefix.WorkQueue(deployed.Env.Config.Workflows[f.name]), messages...)
+}
+
+func (f flow) sendTo(queue string, messages ...*sqs.SendMessageInput) {
+	f.t.Helper()
+	client, url := sqs.NewFromConfig(deployed.Settings), queueURL(f.t, queue)
+	for _, m := range messages {
+		m.QueueUrl = url
+		must(client.SendMessage(f.t.Context(), m))(f.t)
+	}
+}
+
+func (f flow) inject(fault standin.Fault) {
+	f.t.Helper()
+	check(f.t, f.Inject(fault))
+}
+
+// eventually waits until a check has no complaint, and fails with its last one otherwise.
+func (f flow) eventually(complain func() string) {
+	f.t.Helper()
+	deadline := time.Now().Add(2 * time.Minute)
+	for complaint := complain(); complaint != ""; complaint = complain() {
+		if time.Now().After(deadline) {
+			f.t.Fatal(complaint)
+		}
+		time.Sleep(500 * time.Millisecond)
+	}
+}
+
+// dossiers returns the workflow's dossiers in some states, or else the open ones.
+func (f flow) dossiers(states ...operation.State) (all []*operation.Dossier) {
+	f.t.Helper()
+	for found, err := range deployed.Env.Records().Find(f.t.Context(), operation.Filter{Workflow: f.name, States: states}, "", 100) {
+		check(f.t, err)
+		all = append(all, found.Dossier)
+	}
+	return all
+}
+
+// await returns an operation's dossier once it is in a state.
+func (f flow) await(id string, state operation.State) (d *operation.Dossier) {
+	f.t.Helper()
+	f.eventually(func() string {
+		var err error
+		if d, err = deployed.Env.Records().Dossier(f.t.Context(), operation.HandleOf(f.name, id)); errors.Is(err, operation.ErrNotFound) {
+			return fmt.Sprintf("%.40q has no dossier", id)
+		}
+		check(f.t, err)
+		if d.CurrentState != state {
+			return fmt.Sprintf("%.40q is %s (%s: %s), want %s", id, d.CurrentState, d.FailureCode, d.ErrorSummary, state)
+		}
+		return ""
+	})
+	return d
+}
+
+// awaitTarget waits until the target has exactly so many records, none twice, and both queues are empty.
+func (f flow) awaitTarget(records int) {
+	f.t.Helper()
+	f.eventually(func() string {
+		if tally := f.Tally(); tally.Distinct < records {
+			return fmt.Sprintf("the target has %d records, want %d", tally.Distinct, records)
+		}
+		for _, queue := range []operation.Queue{operation.WorkQueue(f.name), operation.DeadLetterQueue(f.name)} {
+			if depth := must(deployed.Env.Queues.Depth(f.t.Context(), queue))(f.t); depth != (operation.Depth{}) {
+				return fmt.Sprintf("%+v still holds %+v", queue, depth)
+			}
+		}
+		return ""
+	})
+	if tally := f.Tally(); tally.Distinct != records || tally.Duplicates != 0 {
+		f.t.Fatalf("the target has %d records and %d duplicates, want %d and none", tally.Distinct, tally.Duplicates, records)
+	}
+}
+
+// payload reads the stored input that a dossier refers to.
+func (f flow) payload(d *operation.Dossier) string {
+	f.t.Helper()
+	key := strings.TrimPrefix(d.InputReference, deployed.Env.Blobs.URI(""))
+	return string(must(deployed.Env.Blobs.Get(f.t.Context(), key))(f.t))
+}
+
+// execute starts the state machine as `aws stepfunctions start-execution` does, and waits for the end.
+func (f flow) execute(input string) *sfn.DescribeExecutionOutput {
+	f.t.Helper()
+	client := sfn.NewFromConfig(deployed.Settings)
+	started := must(client.StartExecution(f.t.Context(), &sfn.StartExecutionInput{StateMachineArn: &deployed.Resources.StateMachineARN, Input: &input}))(f.t)
+	return f.awaitExecution(started.ExecutionArn)
+}
+
+func (f flow) awaitExecution(arn *string) (end *sfn.DescribeExecutionOutput) {
+	f.t.Helper()
+	client := sfn.NewFromConfig(deployed.Settings)
+	f.eventually(func() string {
+		if end = must(client.DescribeExecution(f.t.Context(), &sfn.DescribeExecutionInput{ExecutionArn: arn}))(f.t); end.StopDate == nil {
+			return "the execution is still running"
+		}
+		return ""
+	})
+	return end
+}
+
+// wantEnd executes the state machine, and checks the phase that it succeeds in.
+func (f flow) wantEnd(input string, phase operation.Phase) (last operation.Next) {
+	f.t.Helper()
+	end := f.execute(input)
+	if end.Output == nil || json.Unmarshal([]byte(*end.Output), &last) != nil || last.Phase != phase {
+		f.t.Fatalf("the execution ended %s in %+v (%s), want phase %s", end.Status, last, must(json.Marshal(end.Cause))(f.t), phase)
+	}
+	return last
+}
+
+// sweepOften invokes the sweeper with its schedule's event, so that no test waits a minute for it.
+func sweepOften(ctx context.Context, event []byte) error {
+	client := lambda.NewFromConfig(deployed.Settings)
+	for {
+		out, err := client.Invoke(ctx, &lambda.InvokeInput{FunctionName: new(deployed.Resources.Prefix.Function("sweeper")), Payload: event})
+		if err == nil && out.FunctionError != nil {
+			return fmt.Errorf("the sweeper failed: %s", out.Payload)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(2 * time.Second):
+		}
+	}
 }

@@ -13,6 +13,9 @@ import (
 	"testing"
 	"text/template"
 
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+
+	"github.com/reprise/reprise/internal/aws"
 	"github.com/reprise/reprise/internal/aws/stack"
 )
 
@@ -44,7 +47,12 @@ func run(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 
-	stop := startStandIns()
+	settings, err := aws.LoadSettings(context.Background())
+	if err != nil {
+		return err
+	}
+	guard := newPartitionGuard(endpoint, settings.HTTPClient.(*awshttp.BuildableClient).GetTransport())
+	stop := startStandIns(guard)
 	defer stop()
 	configPath := filepath.Join(dir, "reprise.yaml")
 	if err := writeConfig(configPath, root); err != nil {
@@ -58,8 +66,16 @@ func run(m *testing.M) error {
 	if deployed, err = stack.Open(context.Background(), stackName); err != nil {
 		return err
 	}
+	schedule, err := os.ReadFile("../../events/sweeper-schedule.json")
+	if err != nil {
+		return err
+	}
+	ctx, stopSweeping := context.WithCancel(context.Background())
+	swept := make(chan error, 1)
+	go func() { swept <- sweepOften(ctx, schedule) }()
 	m.Run()
-	return nil
+	stopSweeping()
+	return errors.Join(<-swept, guard.verdict())
 }
 
 func writeConfig(path, root string) error {

@@ -1,0 +1,21 @@
+// Command sweeper is the Lambda function that runs each minute, to send what is due and enforce
+// retention.
+package main
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/reprise/reprise/internal/aws/edge"
+	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/sweeper"
+)
+
+type handler = func(context.Context, json.RawMessage) (sweeper.Report, error)
+
+func main() {
+	edge.Start(func(env *operation.Env, _ layout.Resources) (handler, error) {
+		return func(ctx context.Context, _ json.RawMessage) (sweeper.Report, error) { return sweeper.Sweep(ctx, env) }, nil
+	})
+}

@@ -1,0 +1,67 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+
+	"github.com/reprise/reprise/internal/config"
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/ops"
+	"github.com/reprise/reprise/internal/redrive"
+)
+
+// What an operator does to a flow.
+
+func operator() *ops.Operator { return ops.New(deployed.Env, "integration") }
+
+func (f flow) correct(id string, patch []byte) {
+	f.t.Helper()
+	must(operator().Correct(f.t.Context(), ops.Target{Workflow: f.name, ID: id}, ops.Correction{Patch: patch, Note: "Mended the input"}))(f.t)
+}
+
+func (f flow) redrive(fixed string, settings config.Redrive) (runID string) {
+	f.t.Helper()
+	request := redrive.Request{Filter: operation.Filter{Workflow: f.name}, Fixed: fixed, Settings: settings}
+	return must(operator().StartRedrive(f.t.Context(), request))(f.t).RunID
+}
+
+func (f flow) pause(runID string) {
+	f.t.Helper()
+	must(operator().PauseRun(f.t.Context(), runID))(f.t)
+}
+
+func (f flow) resume(runID string) {
+	f.t.Helper()
+	must(operator().ResumeRun(f.t.Context(), runID, redrive.Resumption{}))(f.t)
+}
+
+// execution returns the ARN of a run's latest execution.
+func (f flow) execution(runID string) *string {
+	f.t.Helper()
+	return executionARN(deployed.Resources.StateMachineARN, must(redrive.Load(f.t.Context(), deployed.Env, runID))(f.t).Execution)
+}
+
+func (f flow) awaitRun(id string, status redrive.Status) (report redrive.Report) {
+	f.t.Helper()
+	f.eventually(func() string {
+		report = must(operator().Run(f.t.Context(), id))(f.t)
+		if report.Status == status {
+			return ""
+		}
+		complaint := fmt.Sprintf("the run is not %s: %+v, stopped by %+v", status, report, report.Stop)
+		if report.Status != redrive.Running {
+			f.t.Fatal(complaint)
+		}
+		return complaint
+	})
+	return report
+}
+
+// wantBalance checks that a run completed all of its members.
+func (f flow) wantBalance(report redrive.Report, members int) {
+	f.t.Helper()
+	if !report.Balanced || report.Initial != members || report.Completed != members {
+		f.t.Errorf("want %d of %d completed, got %+v", members, members, report)
+	}
+}
