@@ -25,6 +25,8 @@ type Config struct {
 	Dependencies map[string]Breaker   `json:"dependencies,omitempty"`
 	Redrive      Redrive              `json:"redrive"`
 	Workflows    map[string]*Workflow `json:"workflows"`
+	// Gateway is nil unless it is turned on.
+	Gateway *Gateway `json:"gateway,omitempty"`
 }
 
 // Names lists the workflows in a stable order.
