@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awskms"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 )
@@ -89,15 +90,17 @@ func synthesise(out string) error {
 
 	awssqs.NewQueue(awscdk.NewStack(app, new("Careless"), nil), new("Queue"), nil)
 
-	assembly := app.Synth(nil)
+	app.Synth(nil)
 	plain, private, careless = &template{}, &template{}, &template{}
 	for name, into := range map[string]*template{"Plain": plain, "Private": private, "Careless": careless} {
 		if err := into.read(out, name+".template.json"); err != nil {
 			return err
 		}
-		for _, message := range *assembly.GetStackByName(&name).Messages() {
-			if text := fmt.Sprint(message.Entry.Data); strings.Contains(text, "AwsSolutions") {
-				into.findings = append(into.findings, *message.Id+": "+text)
+		for _, construct := range *app.Node().FindChild(&name).Node().FindAll(constructs.ConstructOrder_PREORDER) {
+			for _, entry := range *construct.Node().Metadata() {
+				if text, _ := entry.Data.(string); strings.Contains(text, "AwsSolutions") {
+					into.findings = append(into.findings, *construct.Node().Path()+": "+text)
+				}
 			}
 		}
 	}

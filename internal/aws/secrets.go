@@ -70,7 +70,7 @@ func (s *secrets) fetch(ctx context.Context, reference string) (string, error) {
 		}
 		return *out.SecretString, nil
 	}
-	return "", errors.New("a reference starts with secretsmanager:, ssm: or env:")
+	return "", errors.New("the source must be secretsmanager, ssm or env")
 }
 
 // secretField never passes on a parser's error, which would quote the secret.
