@@ -57,6 +57,8 @@ type attempt struct {
 	// mayYield is false for an attempt that has had all the time there is and has nothing to show.
 	mayYield bool
 	longest  time.Duration
+	// finished counts the steps that were reused or have succeeded.
+	finished int
 	// squeezed means that the latest step began with too little time for a fair try.
 	squeezed bool
 	plan     operation.Plan
@@ -93,7 +95,9 @@ func (a *attempt) run() ending {
 	if a.flush != nil {
 		a.flush.Stop()
 	}
-	return a.ending(output, err)
+	end := a.ending(output, err)
+	end.finished = a.finished
+	return end
 }
 
 // awaitSteps lets no further step begin, and waits for those in flight.
@@ -163,9 +167,9 @@ func (a *attempt) endFailed(err error) ending {
 		step = a.record.Lease.Step
 	}
 	classified := a.classifyCall(err, false)
-	if classified.Family == failure.FamilyUnknown && a.mode == live {
-		a.record.SetStep(undeclaredEffect("handler", "", true))
-		step = "handler"
+	if classified.Family == failure.FamilyUnknown && a.mode != dryRun {
+		a.record.SetStep(undeclaredEffect(operation.HandlerStep, "", true))
+		step = operation.HandlerStep
 	}
 	f := a.describe(step, classified)
 	return ending{failure: &f}

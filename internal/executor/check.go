@@ -64,7 +64,7 @@ func (x *Executor) candidates(r *operation.Record, choice operation.VersionChoic
 
 // planReplay runs the handler on saved results alone, up to the first step that would have to run.
 func (in *invocation) planReplay(r *operation.Record, d *Definition, input []byte) *operation.Plan {
-	if r.Version != "" && r.Version != d.Version {
+	if r.Version != "" && (r.Version != d.Version || r.Build != build()) {
 		r.Case.Changed = true
 	}
 	a := in.newAttempt(r, d, input, dryRun)
@@ -95,7 +95,7 @@ func (in *invocation) planReplay(r *operation.Record, d *Definition, input []byt
 // rehearse runs the handler with its effects blocked. The steps' results are saved, so the replay
 // does not pay for them again.
 func (in *invocation) rehearse(r *operation.Record, d *Definition, input []byte, by string, result *operation.Result) error {
-	if !r.NeedsPerson() || !in.hasTime() {
+	if !r.NeedsPerson() || !in.hasTime() || len(r.StepsWhere(operation.Step.Unsettled)) > 0 {
 		return refusef("it cannot be rehearsed now")
 	}
 	in.lease(r, operation.Lease{Errand: true})

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -8,7 +9,7 @@ import (
 	"github.com/reprise/reprise/shared/failure"
 )
 
-// ending is how an attempt ended. With no field but evidence set, it succeeded.
+// ending is how an attempt ended. With only finished and evidence set, it succeeded.
 type ending struct {
 	// lost is why the record could not be written. Nothing more is written after it.
 	lost    error
@@ -19,6 +20,7 @@ type ending struct {
 	outage *outage
 	// paused means that the attempt stopped between steps: for lack of time, or as a dry run does.
 	paused   bool
+	finished int
 	evidence string
 }
 
@@ -37,6 +39,9 @@ func (in *invocation) conclude(j *job, end ending) error {
 		return in.sitOut(j, end)
 	case end.failure != nil:
 		return in.fail(j, *end.failure)
+	case end.paused && r.Stalled(end.finished):
+		return in.fail(j, in.explain(r.Lease.Step, failure.FamilyTemporary, failure.CodeTimeout,
+			"it ran out of time again and again without getting further; does a step's input change from run to run?"))
 	case end.paused:
 		return in.yield(j)
 	}
@@ -44,14 +49,19 @@ func (in *invocation) conclude(j *job, end ending) error {
 	if err := in.records.Save(in.ctx, r); err != nil {
 		return err
 	}
-	j.settled = true
 	in.reportCompleted(r)
-	if r.HasBlobs && r.Case == nil {
-		// Without a dossier nothing would come back for them.
+	return in.tidy(j)
+}
+
+// tidy lets the message of a closed operation go. Without a dossier nothing but that message
+// would come back for its blobs, so they are deleted first.
+func (in *invocation) tidy(j *job) error {
+	if r := j.record; r.HasBlobs && r.Case == nil {
 		if err := in.records.DeleteContent(in.ctx, r.Handle()); err != nil {
-			in.log(r).Warn("the checkpoints of a completed operation were not deleted", "error", err)
+			return fmt.Errorf("delete the checkpoints of a completed operation: %w", err)
 		}
 	}
+	j.settled = true
 	return nil
 }
 

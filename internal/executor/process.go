@@ -41,7 +41,7 @@ func (in *invocation) advance(j *job) error {
 	r, now := j.record, in.env.Now()
 	switch {
 	case r.Closed():
-		j.settled = true
+		return in.tidy(j)
 	case r.Leased(now):
 		j.wait = r.Lease.Until.Time().Sub(now)
 	case r.Crashed(now):
@@ -131,6 +131,11 @@ func (in *invocation) claim(j *job, definition *Definition) error {
 	r := j.record
 	if !r.Continues {
 		r.Attempts++
+		r.Reached, r.Stalls = 0, 0
+	}
+	if r.Case != nil && r.Build != "" && r.Build != build() {
+		// Code can change, and rename an effect, under the same version.
+		r.Case.Changed = true
 	}
 	r.Version, r.Build, r.Continues = definition.Version, build(), false
 	in.lease(r, operation.Lease{Shared: !j.alone})

@@ -70,6 +70,18 @@ func (r *Record) OnLastAttempt(w *config.Workflow) bool {
 	return spent > 0 && spent+1 >= budget.Attempts
 }
 
+// maxStalls leaves room for an operation that is started late in a few invocations in a row.
+const maxStalls = 8
+
+// Stalled records a yield after so many finished steps, and reports whether the attempt has stopped
+// getting further. Yields cost no attempt, so nothing else would end it.
+func (r *Record) Stalled(finished int) bool {
+	if r.Stalls++; finished > r.Reached {
+		r.Reached, r.Stalls = finished, 0
+	}
+	return r.Stalls >= maxStalls
+}
+
 // retryAt returns when the next attempt may start, or why there will be none.
 func (r *Record) retryAt(w *config.Workflow, now time.Time, backOff bool) (time.Time, string) {
 	c := r.Case

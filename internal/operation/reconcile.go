@@ -83,11 +83,12 @@ func (r *Record) Reconciled(w *config.Workflow, automatic bool, act Act) {
 		return
 	}
 	if c.Undoing {
+		c.Failure.Review = false
 		r.Move(Quarantined, act, "the undo can go on")
 		return
 	}
 	failed, _ := r.Step(c.Failure.Step)
-	if failed.Stands() && failed.Effect.Last && len(r.StepsWhere(Step.Stands)) == 1 {
+	if failed.Stands() && failed.Effect.Last && (failed.Name == HandlerStep || len(r.StepsWhere(Step.Stands)) == 1) {
 		r.Close(Closure{Outcome: OutcomeCompleted, Evidence: failed.Effect.Evidence}, act)
 		return
 	}

@@ -30,9 +30,13 @@ type Record struct {
 	Build    string `json:"b,omitempty"`
 	Attempts int    `json:"n,omitempty"`
 	// Continues means that the next claim goes on with the last attempt and counts no new one.
-	Continues bool   `json:"c,omitempty"`
-	Lease     *Lease `json:"l,omitempty"`
-	Group     string `json:"g,omitempty"`
+	Continues bool `json:"c,omitempty"`
+	// Reached is the most steps that the attempt had finished when it yielded, and Stalls the
+	// yields since then that got no further.
+	Reached int    `json:"yr,omitempty"`
+	Stalls  int    `json:"ys,omitempty"`
+	Lease   *Lease `json:"l,omitempty"`
+	Group   string `json:"g,omitempty"`
 	// Ticket is the operation's place in its group's line, in an ordered flow.
 	Ticket   string `json:"t,omitempty"`
 	Deadline Millis `json:"d,omitempty"`
