@@ -1,0 +1,221 @@
+package sim
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/ops"
+	"github.com/reprise/reprise/shared/workflow"
+)
+
+// operator is a person who is truthful about the target, but slow, and unaware of the others.
+// While faults last they are also whimsical; afterwards they only work towards completion.
+type operator struct {
+	*world
+	ops *ops.Operator
+	ctx context.Context
+}
+
+func (w *world) operate(name string) {
+	p := operator{w, ops.New(w.env, name), context.Background()}
+	for !w.over {
+		w.wait(w.between(time.Minute, 5*time.Minute))
+		p.tendRuns()
+		for _, i := range w.random.Perm(len(w.flows)) {
+			// As an alarm would, this says where to look.
+			if f := w.flows[i]; w.check.awaitingPerson[f] > 0 {
+				p.visit(f)
+			}
+		}
+		if p.whim(0.05) {
+			p.pauseWorkflow(pick(w, w.flows...))
+		}
+	}
+}
+
+func (p operator) whim(chance float64) bool { return !p.calm && p.chance(chance) }
+
+// command runs one action in a process of its own, and reports whether it succeeded.
+func (p operator) command(name, subject string, action func() error) bool {
+	var err error
+	lived := p.invoke(roleOperator, func() {
+		err = action()
+		p.trace(name, subject, err)
+	})
+	if lived && err == nil {
+		p.reached("operator: " + name)
+	}
+	return lived && err == nil
+}
+
+func (p operator) visit(f *flow) {
+	var listed []*operation.Dossier
+	p.command("list", f.name, func() error {
+		for d, err := range p.ops.Walk(p.ctx, operation.Filter{Workflow: f.name}) {
+			if err != nil {
+				return err
+			}
+			listed = append(listed, d)
+		}
+		return nil
+	})
+	replay := false
+	for _, d := range listed {
+		if o := p.check.byHandle[d.IdempotencyKey]; d.NeedsPerson || p.whim(0.03) {
+			replay = p.tend(o, d) || replay
+		}
+	}
+	if replay {
+		p.startRun(f)
+	}
+}
+
+// tend takes the next step with a dossier, and reports whether a redrive could follow.
+func (p operator) tend(o *tracked, d *operation.Dossier) bool {
+	target := ops.Target{Workflow: d.WorkflowName, ID: d.OperationID, Revision: d.Revision}
+	late := !d.BusinessDeadline.IsZero() && d.BusinessDeadline.Before(epoch.Add(p.now+time.Minute))
+	switch {
+	case p.whim(0.04):
+		p.abandon(o, target)
+		return false
+	case p.whim(0.02):
+		p.act("assign", o, func() (*ops.Result, error) { return p.ops.Assign(p.ctx, target, "team-"+p.ops.Name()) })
+		return false
+	case d.UnknownEffects > 0 && p.whim(0.15):
+		// A redrive reconciles too.
+	case d.UnknownEffects > 0:
+		p.reconcile(o, d, target)
+	case slices.ContainsFunc(d.Effects, inReview):
+		p.resolve(o, d, target)
+	case late, p.whim(0.05), d.CurrentState == operation.Quarantined && d.FailureCode != operation.CodeGroupMoved && !p.whim(0.2):
+		p.correct(o, d, target)
+	case o.flow.settings.RequireApproval && d.ReplayApproval == nil:
+		p.approve(o, d, target)
+	}
+	return true
+}
+
+func inReview(e operation.StepSummary) bool { return e.Status == "review" }
+
+func (p operator) act(name string, o *tracked, action func() (*ops.Result, error)) bool {
+	return p.command(name, string(o.handle), func() error {
+		_, err := action()
+		return err
+	})
+}
+
+func (p operator) abandon(o *tracked, target ops.Target) {
+	how := ops.Abandonment{Reason: "no longer wanted", Undo: p.chance(0.6)}
+	if p.chance(0.5) {
+		target.Revision = 0
+	}
+	var result *ops.Result
+	done := p.act("abandon", o, func() (_ *ops.Result, err error) {
+		p.current.committed = func() { o.givenUp = true }
+		result, err = p.ops.Abandon(p.ctx, target, how)
+		return result, err
+	})
+	if done && how.Undo && !result.Unchanged {
+		p.check.allUndone(o)
+	}
+}
+
+var findings = map[workflow.Finding]operation.Finding{
+	workflow.Absent: operation.Absent, workflow.Matching: operation.Matching, workflow.Different: operation.Different,
+}
+
+func (p operator) reconcile(o *tracked, d *operation.Dossier, target ops.Target) {
+	o.mended = o.mended || o.flaw == blind
+	i := slices.IndexFunc(d.Effects, func(e operation.StepSummary) bool { return e.Status == "unknown" || e.Status == "undoing" })
+	if p.chance(0.3) {
+		p.act("ask", o, func() (*ops.Result, error) { return p.ops.Ask(p.ctx, target) })
+		return
+	}
+	if ops.WhyNot(ops.ActionReconcile, d, epoch.Add(p.now)) != "" {
+		return
+	}
+	key := d.Effects[i].Key
+	verdict := ops.Verdict{Finding: findings[p.finding(o, key)], Evidence: "seen at the target", Step: d.Effects[i].Name}
+	if verdict.Finding != operation.Absent {
+		verdict.Output, _ = json.Marshal(o.receipt())
+	}
+	// With a request on its way the answer is true only this instant, and Reprise must refuse it.
+	hasty := o.entry(key) != nil && o.entry(key).moving(p.now)
+	submit := func() {
+		p.act("reconcile", o, func() (*ops.Result, error) {
+			p.current.steady = hasty
+			return p.ops.Reconcile(p.ctx, target, verdict)
+		})
+	}
+	if !hasty && p.whim(0.4) {
+		// By then the others may have answered, replayed it, and made it unknown again.
+		p.spawn(p.between(0, 10*time.Minute), roleWorld, submit)
+		return
+	}
+	submit()
+}
+
+func (p operator) resolve(o *tracked, d *operation.Dossier, target ops.Target) {
+	reviewed := d.Effects[slices.IndexFunc(d.Effects, inReview)]
+	how := ops.Resolution{Choice: pick(p.world, ops.Keep, ops.Redo, ops.Redo, ops.Undone), Note: "reviewed " + p.unique(), Step: reviewed.Name}
+	p.act("resolve "+string(how.Choice), o, func() (*ops.Result, error) {
+		// The target changes just as the choice is recorded, so that neither happens without the other.
+		p.current.committed = func() {
+			switch e := o.entry(reviewed.Key); {
+			case how.Choice == ops.Keep:
+				e.kept = true
+			case how.Choice == ops.Undone:
+				e.undoneAt = min(e.undoneAt, p.now)
+			}
+		}
+		return p.ops.Resolve(p.ctx, target, how)
+	})
+}
+
+func (p operator) correct(o *tracked, d *operation.Dossier, target ops.Target) {
+	o.mended = o.mended || !p.whim(0.2)
+	how := ops.Correction{Note: "mended " + p.unique(), AsNew: d.ConflictsWith != "", NewKey: p.chance(0.2)}
+	if !d.BusinessDeadline.IsZero() {
+		how.Deadline = epoch.Add(p.now + time.Hour)
+	}
+	saved := slices.DeleteFunc(slices.Clone(d.Steps), func(s operation.StepSummary) bool { return s.Key != "" || s.Status != "done" })
+	switch edits := p.whim(0.7); {
+	case d.FailureCode == "invalid_input" || (o.flaw == notJSON || o.flaw == noAmount) && d.OriginalInputReference == "":
+		whole := o.order
+		whole.Amount = max(1, whole.Amount)
+		how.Replace, _ = json.Marshal(whole)
+	case edits && o.flow.name == bookingFlow && p.chance(0.6):
+		how.Patch = fmt.Appendf(nil, `{%q:%t}`, pick(p.world, "collect", "plain"), p.chance(0.7))
+	case edits && len(saved) > 0 && p.chance(0.3):
+		how.Rerun = []string{pick(p.world, saved...).Name}
+	case edits && len(saved) > 0 && p.chance(0.3):
+		how.Step, how.Patch = pick(p.world, saved...).Name, fmt.Appendf(nil, `{"memo":"%s by hand"}`, plantedOutput)
+	case edits:
+		how.Patch = fmt.Appendf(nil, `{"amount":%d}`, 1+p.random.IntN(999))
+	}
+	p.act("correct", o, func() (*ops.Result, error) {
+		p.current.committed = func() { p.check.corrected(o, how.Rerun) }
+		return p.ops.Correct(p.ctx, target, how)
+	})
+}
+
+func (p operator) approve(o *tracked, d *operation.Dossier, target ops.Target) {
+	// All three may have had a hand in it.
+	approver := pick(p.world, p.ops, ops.New(p.env, "supervisor"))
+	p.act("approve", o, func() (*ops.Result, error) {
+		p.current.committed = func() { o.approved = d.Correction == nil || d.Correction.Author != approver.Name() }
+		return approver.Approve(p.ctx, target)
+	})
+}
+
+func (p operator) pauseWorkflow(f *flow) {
+	p.command("pause workflow", f.name, func() error { return p.ops.SetPaused(p.ctx, f.name, true) })
+	p.wait(p.between(0, 4*time.Minute))
+	for resumed := false; !resumed && !p.over; p.wait(time.Second) {
+		resumed = p.command("resume workflow", f.name, func() error { return p.ops.SetPaused(p.ctx, f.name, false) })
+	}
+}
