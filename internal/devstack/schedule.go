@@ -11,16 +11,22 @@ import (
 )
 
 const (
-	sweepEvery, purgeEvery, executionsEvery = 250 * time.Millisecond, time.Minute, 50 * time.Millisecond
-	taskTimeout                             = time.Minute
+	dueEvery, sweepEvery        = 250 * time.Millisecond, 2 * time.Second
+	purgeEvery, executionsEvery = time.Minute, 50 * time.Millisecond
+	taskTimeout                 = time.Minute
 	// redriveMargin is a round's time for its own work, beside a call to a worker.
 	redriveMargin = 2 * time.Minute
 )
 
 // schedule starts what runs by the clock. All of it is safe to cut short, so it gets no grace.
 func (s *Stack) schedule() {
-	s.every(sweepEvery, "the sweep failed", func(ctx context.Context) error {
-		_, err := sweeper.Sweep(ctx, s.env)
+	var swept time.Time
+	s.every(dueEvery, "the sweep failed", func(ctx context.Context) error {
+		sweep := sweeper.SendDue
+		if time.Since(swept) >= sweepEvery {
+			sweep, swept = sweeper.Sweep, time.Now()
+		}
+		_, err := sweep(ctx, s.env)
 		return err
 	})
 	s.every(purgeEvery, "cannot drop expired records", s.local.Purge)

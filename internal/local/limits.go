@@ -110,6 +110,9 @@ var (
 	number        = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 )
 
+// CheckMessage returns why SQS would refuse a message on any queue.
+func CheckMessage(m operation.Outgoing) error { return checkMessage(m, false) }
+
 func checkMessage(m operation.Outgoing, fifo bool) error {
 	if m.Body == "" {
 		return errors.New("a message cannot be empty")

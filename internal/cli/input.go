@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+)
+
+// readFile hands a user's file, or standard input for "-", to a reader such as userfile.Documents.
+func readFile[T any](a *app, path string, read func(name string, r io.Reader) (T, error)) (T, error) {
+	if path == "-" {
+		return read(fileName(path), a.input())
+	}
+	file, err := os.Open(path)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	if err != nil {
+		return *new(T), fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	defer file.Close()
+	return read(path, file)
+}
+
+func fileName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// input is standard input, on which a wait ends with Ctrl-C.
+func (a *app) input() io.Reader {
+	r, w := io.Pipe()
+	stop := context.AfterFunc(a.ctx, func() { w.CloseWithError(a.ctx.Err()) })
+	go func() {
+		defer stop()
+		_, err := io.Copy(w, a.Stdin)
+		w.CloseWithError(err)
+	}()
+	return r
+}
+
+// confirm asks a question, and returns an error unless the answer is yes.
+func (a *app) confirm(question string) error {
+	if a.yes {
+		return nil
+	}
+	if !isTerminal(a.Stdin) {
+		return usagef("nothing was changed, since standard input is not a terminal to ask on: add --yes to go ahead")
+	}
+	a.log.write(string(a.log.sprintf("\n%s [y/N] ", a.log.paint(strong, question))))
+	answer, err := bufio.NewReader(a.input()).ReadString('\n')
+	if err != nil {
+		a.log.write("\n")
+	}
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		a.log.line("Nothing was changed.")
+		return exitStatus(exitFailed)
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func init() {
+	register(groupOperate, func(a *app) *cobra.Command {
+		return a.pauses(true, &cobra.Command{
+			Use:   "pause WORKFLOW",
+			Short: "Stop delivering a workflow's messages",
+			Long: `Stops delivering a workflow's messages. They wait in its queue and spend no attempts, but on SQS
+they expire with the queue's retention, after 14 days. To pause a redrive, use redrive pause.`,
+			Example: "  reprise pause invoices",
+		})
+	})
+	register(groupOperate, func(a *app) *cobra.Command {
+		return a.pauses(false, &cobra.Command{
+			Use: "resume WORKFLOW", Short: "Deliver a paused workflow's messages again", Example: "  reprise resume invoices",
+		})
+	})
+}
+
+func (a *app) pauses(paused bool, cmd *cobra.Command) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = arguments(1, 1), a.workflowThen(cobra.ShellCompDirectiveNoFileComp)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		w, err := a.workflow(args[0])
+		if err != nil {
+			return err
+		}
+		if err := a.operator.SetPaused(a.ctx, w.Name, paused); err != nil {
+			return err
+		}
+		return a.print(map[string]any{"workflow_name": w.Name, "paused": paused}, func(p *printer) {
+			if !paused {
+				p.line("%s takes messages again.", w.Name)
+				return
+			}
+			p.paragraph("", a.aim(w.Name+" is paused, and its messages wait in the queue. On SQS they expire with the queue's "+
+				"retention, 14 days after they were sent, so run `reprise resume "+w.Name+"` before then."))
+		})
+	}
+	return cmd
+}
