@@ -1,0 +1,76 @@
+package httpflow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/shared/failure"
+	"github.com/reprise/reprise/shared/workflow"
+)
+
+// lastLook bounds the look at the mailbox after a delivery, which may have used all of its time.
+const lastLook = 500 * time.Millisecond
+
+// deliverForReport is deliver for a target whose word comes separately, and at any time.
+func (t *target) deliverForReport(ctx context.Context, key string, body json.RawMessage) (receipt, error) {
+	box, err := t.withMailbox(ctx, key, func(box *mailbox) bool {
+		if box.Success != nil {
+			return false
+		}
+		*box = mailbox{
+			Operation: operation.HandleOf(t.workflow.Name, workflow.OperationID(ctx)), Deliveries: box.Deliveries + 1,
+			Expires: t.env.Now().Add(t.env.Config.Retention.Std()).Truncate(time.Second),
+		}
+		return true
+	})
+	switch {
+	case err != nil:
+		return receipt{}, failure.Temporary(failure.CodeContention, "nothing was sent, since no report could have been taken: %v", err)
+	case box.Success != nil:
+		// An earlier delivery succeeded after all.
+		return *box.Success, nil
+	}
+	_, sendErr := t.accepted(ctx, request{
+		method: t.settings.Method, url: t.settings.URL, key: key, body: body, effect: true, delivery: box.Deliveries,
+	})
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLook)
+	defer cancel()
+	// If this look fails, the one at the end of the wait finds the report.
+	box, _ = t.withMailbox(ctx, key, func(box *mailbox) bool {
+		box.Returned = true
+		return box.Deliveries > 0 && box.Success == nil
+	})
+	refusal, failed := errors.AsType[*failure.Error](sendErr)
+	refused := failed && refusal.Family != failure.FamilyUnknown
+	switch {
+	case box.Success != nil:
+		return *box.Success, nil
+	case box.Failure != nil && (box.Failure.Latest || !refused):
+		return receipt{}, box.Failure.asError()
+	case sendErr != nil:
+		return receipt{}, sendErr
+	}
+	return receipt{}, failure.Unknown(codeAwaitingOutcome, "the target accepted it, and has yet to report its outcome")
+}
+
+// lookForReport is asked once the wait for a report is over.
+func (t *target) lookForReport(ctx context.Context, key string, sent json.RawMessage) (receipt, workflow.Finding, error) {
+	box, err := t.withMailbox(ctx, key, func(*mailbox) bool { return false })
+	switch {
+	case err != nil:
+		return receipt{}, 0, failure.Temporary(failure.CodeContention, "read the reported outcome: %v", err)
+	case box.Success != nil:
+		return *box.Success, workflow.Matching, nil
+	case box.Failure != nil && box.Failure.Absent:
+		return receipt{}, workflow.Absent, nil
+	case t.settings.Lookup != "":
+		return t.lookUp(ctx, key, sent)
+	case box.Failure != nil:
+		return receipt{}, 0, failure.Permanent(codeOutcomeMissing, "the reported failure leaves open what was done before it")
+	}
+	return receipt{}, 0, failure.Permanent(codeOutcomeMissing, "no outcome was reported within %s", t.settings.Evidence.Within)
+}
