@@ -1,7 +1,24 @@
 package config
 
+import "strings"
+
 // Adopt drains a dead-letter queue that already exists.
 type Adopt struct {
-	DLQ      string `json:"dlq"`
+	DLQ string `json:"dlq"`
+	// ReplayTo is the ARN of the consumer's queue, or of its function.
 	ReplayTo string `json:"replay_to,omitempty"`
+	// Idempotent declares that the consumer may safely get a message that it has already handled.
+	Idempotent bool `json:"idempotent,omitempty"`
+	// Lookup is a URL in which {id} stands for the operation's id: 200 is done, 404 is not.
+	Lookup string `json:"lookup,omitempty"`
+	// Settle is how long after a dead letter, or a replay, the first lookup is made.
+	Settle Duration `json:"settle"`
+	// Quiet is how long a replayed message may take to come back. After it, it closes as unconfirmed.
+	Quiet Duration `json:"quiet"`
 }
+
+// ReplaysToFunction reports whether ReplayTo is a Lambda function rather than a queue.
+func (a *Adopt) ReplaysToFunction() bool { return strings.Contains(a.ReplayTo, ":lambda:") }
+
+// ReplaysToFIFO reports whether ReplayTo is a FIFO queue.
+func (a *Adopt) ReplaysToFIFO() bool { return strings.HasSuffix(a.ReplayTo, ".fifo") }

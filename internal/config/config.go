@@ -25,6 +25,8 @@ type Config struct {
 	Dependencies map[string]Breaker   `json:"dependencies,omitempty"`
 	Redrive      Redrive              `json:"redrive"`
 	Workflows    map[string]*Workflow `json:"workflows"`
+	// Alerts applies to every workflow, for what its own leaves out.
+	Alerts Alerts `json:"alerts"`
 	// Gateway is nil unless it is turned on.
 	Gateway *Gateway `json:"gateway,omitempty"`
 }

@@ -47,17 +47,26 @@ func Reference(w *config.Workflow, m operation.Message) (operation.Reference, bo
 }
 
 // Read returns the operations of a message that carries a payload, or a reference that leads
-// nowhere. Whatever the message holds, there is at least one.
+// nowhere. There is at least one, unless the message is S3's test event.
 func Read(w *config.Workflow, m operation.Message) []Arrival {
-	whole := Arrival{
-		Payload: operation.Payload{Body: []byte(m.Body), Attributes: m.Attributes},
-		Group:   m.Group, workflow: w.Name,
+	letters := []Letter{{ID: m.ID, Payload: operation.Payload{Body: []byte(m.Body), Attributes: m.Attributes}}}
+	if w.Source != nil {
+		letters = unwrap(letters[0])
 	}
-	whole.ID = cmp.Or(m.Attributes[IDAttribute].Value, idFrom(w.IDFrom, whole.Body), m.ID)
+	var arrivals []Arrival
+	for _, letter := range letters {
+		arrivals = append(arrivals, readLetter(w, m, letter)...)
+	}
+	return arrivals
+}
+
+func readLetter(w *config.Workflow, m operation.Message, letter Letter) []Arrival {
+	whole := Arrival{Payload: letter.Payload, Group: m.Group, workflow: w.Name}
+	whole.ID = cmp.Or(letter.Attributes[IDAttribute].Value, idFrom(w.IDFrom, whole.Body), letter.ID)
 	if w.Deadline > 0 && !m.SentAt.IsZero() {
 		whole.Deadline = m.SentAt.Add(w.Deadline.Std())
 	}
-	whole.readDeadline("the attribute "+DeadlineAttribute, m.Attributes[DeadlineAttribute].Value)
+	whole.readDeadline("the attribute "+DeadlineAttribute, letter.Attributes[DeadlineAttribute].Value)
 	if _, marked := m.Attributes[operation.ReferenceAttribute]; marked {
 		whole.refuse(fmt.Sprintf("it has the reserved attribute %s, but is no reference in format %d to a known operation",
 			operation.ReferenceAttribute, operation.Format))
@@ -68,9 +77,23 @@ func Read(w *config.Workflow, m operation.Message) []Arrival {
 		arrivals = split(w, whole)
 	}
 	for i := range arrivals {
-		arrivals[i].Fingerprint = operation.Fingerprint(arrivals[i].Body)
+		a := &arrivals[i]
+		if len(w.KeepOnly) > 0 {
+			a.keepOnly(w.KeepOnly)
+		}
+		a.Fingerprint = operation.Fingerprint(a.Body)
+		if letter.identifiesContent && a.ID == letter.ID {
+			a.Fingerprint = operation.Fingerprint([]byte(a.ID))
+		}
 	}
 	return arrivals
+}
+
+// Of returns the arrival of a payload whose id is already settled.
+func Of(w *config.Workflow, id, group string, payload operation.Payload) Arrival {
+	a := Arrival{ID: id, Payload: payload, Group: group, Fingerprint: operation.Fingerprint(payload.Body), workflow: w.Name}
+	a.Deadline, _ = DeadlineIn(w, payload.Body)
+	return a
 }
 
 // DeadlineIn returns the business deadline that a body names, or zero if it names none.

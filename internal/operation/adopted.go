@@ -17,6 +17,8 @@ type Adopted struct {
 	// Shape names the envelope that it came in, and Origin the function or queue that the envelope names.
 	Shape  string `json:"shape"`
 	Origin string `json:"origin,omitempty"`
+	// Named means that the operation's id is the message's own, which a lookup can ask about.
+	Named bool `json:"named,omitempty"`
 	// Letter is the blob of the whole message as it lay in the queue.
 	Letter string `json:"letter"`
 	// Seen holds the ids of its latest messages, to tell a second delivery from a return.

@@ -27,6 +27,7 @@ func (r *reader) check(c *config.Config) {
 		r.checkBreaker(top.at("dependencies").at(name), c.Dependencies[name])
 	}
 	r.checkRedrive(c.Redrive)
+	r.checkAlerts(c)
 	r.checkGateway(top.at("gateway"), c)
 
 	workflows := top.at("workflows")

@@ -16,8 +16,6 @@ const (
 var (
 	workflowName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
 	envName      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]+$`)
-	queueARN     = regexp.MustCompile(`^arn:aws[a-z-]*:sqs:[a-z0-9-]+:\d{12}:[\w-]{1,80}(\.fifo)?$`)
-	functionARN  = regexp.MustCompile(`^arn:aws[a-z-]*:lambda:[a-z0-9-]+:\d{12}:function:[\w-]+(:[\w$.-]+)?$`)
 
 	orderings = []string{
 		string(config.OrderNone), string(config.OrderAdvance), string(config.OrderPause), string(config.OrderMoveGroup),
@@ -56,11 +54,11 @@ func (r *reader) checkKind(k key, w *config.Workflow) {
 	if w.HTTP != nil {
 		r.checkHTTP(k.at("http"), w.HTTP, w.Timeout)
 	}
-	if a, k := w.Adopt, k.at("adopt"); a != nil {
-		r.require(queueARN.MatchString(a.DLQ), k.at("dlq"), "must be a queue's ARN, like arn:aws:sqs:eu-west-1:123456789012:orders-dlq")
-		r.require(a.ReplayTo == "" || queueARN.MatchString(a.ReplayTo) || functionARN.MatchString(a.ReplayTo), k.at("replay_to"),
-			"must be the ARN of a queue or a Lambda function, like arn:aws:sqs:eu-west-1:123456789012:orders")
-		r.require(a.ReplayTo == "" || a.ReplayTo != a.DLQ, k.at("replay_to"), "is the DLQ itself: name the queue that the consumer reads")
+	if w.Adopt != nil {
+		r.checkAdopt(k, w)
+	}
+	if w.Source != nil {
+		r.checkSource(k, w)
 	}
 }
 
@@ -85,6 +83,7 @@ func (r *reader) checkMessages(k key, w *config.Workflow) {
 	r.require(slices.Contains(orderings, string(w.Ordering)), k.at("ordering"),
 		"cannot be %q: %s", w.Ordering, config.Suggest(string(w.Ordering), orderings))
 	r.checkPaths(k.at("id_from"), w.IDFrom)
+	r.checkPaths(k.at("keep_only"), w.KeepOnly)
 	positive(r, k.at("deadline"), w.Deadline)
 	if r.given(k.at("deadline_from")) {
 		r.checkPath(k.at("deadline_from"), w.DeadlineFrom)
