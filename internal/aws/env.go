@@ -19,7 +19,7 @@ import (
 // NewEnv fills in the ports for a deployment. It makes no request.
 func NewEnv(settings sdk.Config, resources layout.Resources, c *config.Config) *operation.Env {
 	clients := newClients(settings)
-	queues := &queues{client: clients.sqs, prefix: resources.Prefix, config: c}
+	queues := &queues{client: clients.sqs, functions: clients.lambda, prefix: resources.Prefix, config: c}
 	return &operation.Env{
 		Config: c,
 		Store: &store{client: clients.dynamodb, tables: map[operation.Table]string{

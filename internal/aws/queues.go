@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
@@ -25,6 +26,7 @@ const maxHide = 12 * time.Hour
 // queues is operation.Queues on SQS.
 type queues struct {
 	client    func() *sqs.Client
+	functions func() *lambda.Client
 	prefix    layout.Prefix
 	config    *config.Config
 	addresses sync.Map // operation.Queue → address
@@ -80,6 +82,9 @@ func (q *queues) Send(ctx context.Context, queue operation.Queue, messages []ope
 	if len(messages) == 0 {
 		return nil
 	}
+	if target, err := arn.Parse(queue.ARN); err == nil && target.Service == "lambda" {
+		return q.invoke(ctx, target, messages)
+	}
 	to, err := q.find(ctx, queue)
 	if err != nil {
 		return slices.Repeat([]error{err}, len(messages))
@@ -98,7 +103,12 @@ func (q *queues) Send(ctx context.Context, queue operation.Queue, messages []ope
 			entry.MessageAttributes[name] = types.MessageAttributeValue{DataType: &a.Type, StringValue: optional(a.Value), BinaryValue: a.Binary}
 		}
 	}
-	return sqsbatch.Send(ctx, q.client(), to.url, entries, to.inRegion)
+	return sqsbatch.Send(ctx, q.client(), to.url, entries, to.inRegion, func(o *sqs.Options) {
+		// An adopted consumer keeps no idempotency key, and would handle both copies of a repeated send.
+		if queue.ARN != "" && !sqsbatch.IsFIFO(to.url) {
+			o.Retryer = throttlingOnly()
+		}
+	})
 }
 
 func optional(s string) *string {

@@ -59,26 +59,29 @@ func (w *workers) Call(ctx context.Context, name string, request []byte) ([]byte
 }
 
 // SetPaused switches the event source mapping. Throttling the function instead would spend the
-// receives of healthy messages.
+// receives of healthy messages. For an adopted workflow it is the classifier's mapping on the DLQ.
 func (w *workers) SetPaused(ctx context.Context, name string, paused bool) error {
-	workflow, err := w.workflow(name)
-	if err != nil {
-		return err
+	workflow, ok := w.config.Workflows[name]
+	if !ok {
+		return fmt.Errorf("this deployment has no workflow %q: %w", name, operation.ErrWorkerUnavailable)
 	}
-	pages := lambda.NewListEventSourceMappingsPaginator(w.client(),
-		&lambda.ListEventSourceMappingsInput{FunctionName: new(w.prefix.Worker(name))})
+	function, queue := w.prefix.Worker(name), ":"+w.prefix.WorkQueue(workflow)
+	if workflow.Adopt != nil {
+		function, queue = w.prefix.Function("classifier"), workflow.Adopt.DLQ
+	}
+	pages := lambda.NewListEventSourceMappingsPaginator(w.client(), &lambda.ListEventSourceMappingsInput{FunctionName: &function})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return fmt.Errorf("find the event source mapping of %s: %w", name, err)
 		}
 		for _, mapping := range page.EventSourceMappings {
-			if strings.HasSuffix(sdk.ToString(mapping.EventSourceArn), ":"+w.prefix.WorkQueue(workflow)) {
+			if strings.HasSuffix(sdk.ToString(mapping.EventSourceArn), queue) {
 				return w.switchMapping(ctx, name, mapping.UUID, !paused)
 			}
 		}
 	}
-	return fmt.Errorf("the worker of %s has no event source mapping on its queue: deploy the stack again", name)
+	return fmt.Errorf("%s has no event source mapping on the queue of %s: deploy the stack again", function, name)
 }
 
 func (w *workers) switchMapping(ctx context.Context, name string, id *string, enabled bool) error {

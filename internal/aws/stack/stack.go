@@ -17,6 +17,7 @@ import (
 
 	"github.com/reprise/reprise/internal/aws"
 	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -63,6 +64,16 @@ func Open(ctx context.Context, name string, options ...aws.Option) (*Deployment,
 			"and use the version of reprise that deployed it: %w", name, err)
 	}
 	return &Deployment{Env: aws.NewEnv(settings, manifest.Resources, c), Resources: manifest.Resources, Settings: settings}, nil
+}
+
+// ExternalQueues reaches queues by their ARNs, and needs no deployment. Each call goes to the
+// Region that the ARN names.
+func ExternalQueues(ctx context.Context, options ...aws.Option) (operation.Queues, error) {
+	settings, err := aws.LoadSettings(ctx, options...)
+	if err != nil {
+		return nil, err
+	}
+	return aws.NewEnv(settings, layout.Resources{}, &config.Config{}).Queues, nil
 }
 
 // Identity returns the ARN of the caller's IAM identity.
