@@ -1,0 +1,119 @@
+// Package console is the web console: server-drawn pages over the actions of package ops, for one
+// operator on their own machine.
+package console
+
+import (
+	"crypto/rand"
+	"embed"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/ops"
+)
+
+//go:embed assets templates
+var files embed.FS
+
+// Console is an http.Handler for the root of a server on the loopback address.
+type Console struct {
+	operator *ops.Operator
+	stack    string
+
+	// token is in the printed link, session in the cookie, and formKey in every form.
+	token, session, formKey string
+	// base is the unguessable path under which the pages are. See guard.go.
+	base string
+
+	pages   http.Handler
+	notices notices
+}
+
+// New returns a console that acts as the operator. Stack names the deployment on every page.
+func New(operator *ops.Operator, stack string) *Console {
+	c := &Console{
+		operator: operator, stack: stack,
+		token: rand.Text(), session: rand.Text(), formKey: rand.Text(),
+		base: "/s/" + strings.ToLower(rand.Text()[:16]) + "/",
+	}
+	// Pages are siblings, so that links are relative, and ids go in the query, where any text is safe.
+	routes := http.NewServeMux()
+	for pattern, serve := range map[string]handler{
+		"GET /{$}":        c.overview,
+		"GET /dossiers":   c.list,
+		"GET /dossier":    c.dossier,
+		"POST /content":   c.content,
+		"GET /correct":    c.correctForm,
+		"POST /correct":   c.correct,
+		"GET /reconcile":  c.actionForm(ops.ActionReconcile),
+		"POST /reconcile": c.action(ops.ActionReconcile, c.reconcile),
+		"GET /resolve":    c.actionForm(ops.ActionResolve),
+		"POST /resolve":   c.action(ops.ActionResolve, c.resolve),
+		"GET /approve":    c.actionForm(ops.ActionApprove),
+		"POST /approve":   c.action(ops.ActionApprove, c.approve),
+		"GET /assign":     c.actionForm(ops.ActionAssign),
+		"POST /assign":    c.action(ops.ActionAssign, c.assign),
+		"GET /abandon":    c.actionForm(ops.ActionAbandon),
+		"POST /abandon":   c.action(ops.ActionAbandon, c.abandon),
+		"GET /redrive":    c.redriveForm,
+		"POST /redrive":   c.redrive,
+		"GET /runs":       c.runs,
+		"GET /run":        c.run,
+		"POST /run":       c.controlRun,
+		"GET /":           noSuchPage,
+	} {
+		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := serve(w, r); err != nil {
+				c.showError(w, r, err)
+			}
+		})
+	}
+	c.pages = http.StripPrefix(strings.TrimSuffix(c.base, "/"), routes)
+	return c
+}
+
+// Link is what signs a browser in, given the server's address, such as http://127.0.0.1:8470.
+func (c *Console) Link(origin string) string { return origin + "/?token=" + c.token }
+
+// handler draws a page, or returns an error before it has written anything.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// inputError is a fault in what was typed, found before ops was asked.
+type inputError struct{ error }
+
+func invalid(text string) error { return inputError{errors.New(text)} }
+
+var errNoPage = errors.New("the console has no such page")
+
+func noSuchPage(http.ResponseWriter, *http.Request) error { return errNoPage }
+
+func statusOf(err error) int {
+	_, input := errors.AsType[inputError](err)
+	_, usage := errors.AsType[*ops.UsageError](err)
+	_, refused := errors.AsType[*ops.Refusal](err)
+	switch {
+	case err == nil:
+		return http.StatusOK
+	case input, usage:
+		return http.StatusBadRequest
+	case refused, errors.As(err, new(runRefusal)):
+		return http.StatusConflict
+	case errors.Is(err, operation.ErrNotFound), errors.Is(err, errNoPage):
+		return http.StatusNotFound
+	}
+	return http.StatusBadGateway
+}
+
+func (c *Console) showError(w http.ResponseWriter, r *http.Request, err error) {
+	title := "The stack could not do that"
+	switch statusOf(err) {
+	case http.StatusNotFound:
+		title = "Not found"
+	case http.StatusBadRequest:
+		title = "That request cannot be met"
+	case http.StatusConflict:
+		title = "Not allowed now"
+	}
+	c.render(w, r, view{Template: "error", Title: title, Err: err})
+}
