@@ -18,6 +18,7 @@ const (
 	checkOrder       = "order"
 	checkTransitions = "transitions"
 	checkGrant       = "grant"
+	checkChain       = "chain"
 	checkBalance     = "balance"
 	checkCounters    = "counters"
 	checkSettled     = "settled"
@@ -133,6 +134,13 @@ func (c *checker) acknowledged(m operation.Message) {
 	for _, o := range c.operationsOf(m) {
 		c.require(o.state != "" || o.record != nil && o.record.Closure != nil, checkLost, o,
 			"had its message acknowledged while it was open and had no dossier")
+	}
+}
+
+// sending keeps workers and classifiers from feeding themselves, which Lambda would cut as a loop.
+func (c *checker) sending(queue operation.Queue) {
+	if r := c.w.current.role; !queue.Dead && r != roleSweeper && r != roleRedrive {
+		c.fail(checkChain, "a %s put work on the queue of %s", r, queue.Workflow)
 	}
 }
 

@@ -175,7 +175,8 @@ func (c *checker) runWritten(item *operation.Item) {
 		c.fail(checkBalance, "run %s does not balance: %s", run.ID, item.Data)
 	case said.Initial > len(claims.marked), said.Completed > inState["completed"], said.Abandoned > inState["abandoned"], said.Sent > claims.grants:
 		c.fail(checkBalance, "run %s counts more than happened to its operations (%v, %d grants): %s", run.ID, inState, claims.grants, item.Data)
-	case run.Status == redrive.Completed && said.Sent != claims.grants:
+	case run.Status == redrive.Completed && claims.grants > said.Sent+said.Remaining:
+		// A round that is cut short leaves a grant uncounted, if another run takes the operation first.
 		c.fail(checkBalance, "run %s granted %d replays and counts %d: %s", run.ID, claims.grants, said.Sent, item.Data)
 	}
 }

@@ -133,6 +133,7 @@ type queues struct{ w *world }
 func (q queues) Send(ctx context.Context, queue operation.Queue, messages []operation.Outgoing) []error {
 	w, errs := q.w, make([]error, len(messages))
 	err := w.call("send", queue.Workflow, troubledFactor/2, func() error {
+		w.check.sending(queue)
 		broken := map[string]bool{}
 		for i, m := range messages {
 			w.check.scan("a reference message", m.Body)

@@ -78,6 +78,7 @@ func (p operator) visit(f *flow) {
 func (p operator) tend(o *tracked, d *operation.Dossier) bool {
 	target := ops.Target{Workflow: d.WorkflowName, ID: d.OperationID, Revision: d.Revision}
 	late := !d.BusinessDeadline.IsZero() && d.BusinessDeadline.Before(epoch.Add(p.now+time.Minute))
+	o.mended = o.mended || p.calm
 	switch {
 	case p.whim(0.04):
 		p.abandon(o, target)

@@ -57,7 +57,7 @@ const (
 	faultyTime  = 30 * time.Minute
 	sendingTime = 20 * time.Minute
 	// settlingTime is how long everything then has to come to rest.
-	settlingTime = 24 * time.Hour
+	settlingTime = 8 * time.Hour
 )
 
 // world is one simulation. Only the running process touches it, so it needs no lock.

@@ -21,6 +21,7 @@ var (
 	seedFlag       = flag.Uint64("seed", 0, "the seed that TestSeed plays, or the first of a soak")
 	operationsFlag = flag.Int("operations", 2000, "the operations of each seed of TestSeed and TestSoak")
 	traceFlag      = flag.String("trace-to", "", "a file for the trace of TestSeed")
+	failuresFlag   = flag.Int64("failures", 1, "start no more seeds once this many have failed")
 	soakFlag       = flag.Int("soak", 0, "run TestSoak, with at least this many operations in all")
 )
 
@@ -47,14 +48,13 @@ func play(t *testing.T, options Options) (report Report) {
 // playMany plays consecutive seeds side by side, and sums their reports.
 func playMany(t *testing.T, first uint64, seeds, operations int) Report {
 	t.Helper()
-	const enoughFailures = 10
 	total := Report{Faults: map[string]int{}, Reached: map[string]int{}}
 	var taken, failed atomic.Int64
 	var mu sync.Mutex
 	var players sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		players.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(seeds) && failed.Load() < enoughFailures; i = taken.Add(1) - 1 {
+			for i := taken.Add(1) - 1; i < int64(seeds) && failed.Load() < *failuresFlag; i = taken.Add(1) - 1 {
 				report := play(t, Options{Seed: first + uint64(i), Operations: operations})
 				if report.Violation != nil {
 					failed.Add(1)

@@ -1,0 +1,106 @@
+package sim
+
+// mutant is the source with one rule broken. Rule is the number of a safety rule, or zero for a
+// mutant that only shows that one of the simulation's checks can fail.
+type mutant struct {
+	rule  int
+	name  string
+	edits []edit
+}
+
+// edit replaces text that occurs exactly once in a file, whose path is from the module's root.
+type edit struct{ file, old, new string }
+
+var mutants = []mutant{
+	{1, "a live lease acknowledges the message", []edit{
+		{"internal/executor/process.go", "j.wait = r.Lease.Until.Time().Sub(now)", "j.settled = true"},
+	}},
+	{2, "a write proves no ownership", []edit{
+		{"internal/operation/records.go", "Item: head, IfToken: r.stored.token,", "Item: head,"},
+	}},
+	{2, "a repeated write does not recognise itself", []edit{
+		{"internal/operation/items.go", "conflict.Current.Token == writes[0].Item.Token", "false"},
+	}},
+	{3, "a crash spends no attempt", []edit{
+		{"internal/operation/decide.go", "r.Capture(w, f, act)", "r.capture(f, act); r.Case.BudgetStart = act.At"},
+	}},
+	{4, "a later refusal clears an unknown effect", []edit{
+		{"internal/executor/reconcile.go", "// Even a clear refusal",
+			"if in.classifyCall(err, true).Family != failure.FamilyUnknown {\n" +
+				"return in.recordAnswer(r, step, e, answer{finding: operation.Absent}, by)\n}\n//"},
+	}},
+	{4, "the HTTP client follows redirects", []edit{
+		{"shared/workflow/http.go", "return http.ErrUseLastResponse", "return nil"},
+	}},
+	{5, "a lookup does not wait for the settle time", []edit{
+		{"internal/executor/effect.go", "operation.MillisOf(deadline.Add(e.Settle))", "operation.MillisOf(deadline)"},
+	}},
+	{5, "a request is resent after the deduplication window", []edit{
+		{"internal/operation/reconcile.go", "by.Before(step.Effect.ResendUntil.Time())", "step.Effect.ResendUntil != 0"},
+	}},
+	{5, "a request is sent after its deadline", []edit{
+		{"internal/executor/guard.go", "left := deadline.Sub(x.env.Now())", "left := max(time.Second, deadline.Sub(x.env.Now()))"},
+	}},
+	{6, "a verdict need not name the revision it saw", []edit{
+		{"internal/ops/operator.go", "t.Revision != 0 && t.Revision != r.Revision", "false"},
+	}},
+	{6, "an operator may act under a live lease", []edit{
+		{"internal/ops/operator.go", "case r.Leased(o.env.Now()):", "case false:"},
+		{"internal/ops/allowed.go", "now.Before(d.LeasedUntil)", "false"},
+	}},
+	{7, "a waiting retry has no due time", []edit{
+		{"internal/operation/dossier.go", "!due.IsZero() {", "!due.IsZero() && r.State() != RetryWait {"},
+	}},
+	{7, "the sweeper reuses a deduplication id", []edit{
+		{"internal/operation/reference.go", "DedupID: e.NewToken()", "DedupID: Digest(string(r.Handle()))"},
+	}},
+	{8, "any message runs a ready operation", []edit{
+		{"internal/executor/process.go", "c.Grant != operation.NoGrant && j.reference != nil && j.reference.Generation == c.Generation", "true"},
+	}},
+	{9, "the worker puts its own retry on the queue", []edit{
+		{"internal/executor/process.go", "j.settled = !inPlace",
+			"if j.settled = !inPlace; retry && !inPlace {\n_ = in.env.SendReference(in.ctx, operation.WorkQueue(r.Workflow), r)\n}"},
+	}},
+	{10, "a record is not claimed as it starts", []edit{
+		{"internal/executor/process.go", "definition.OnlyEffect && !r.Stored()", "true"},
+	}},
+	{10, "a crash's suspect does not run alone", []edit{
+		{"internal/executor/process.go", "case !j.alone && r.Case != nil &&", "case false &&"},
+	}},
+	{11, "an operation completes with an effect unmet", []edit{
+		{"internal/executor/attempt.go", "unmet := a.unmet(); len(unmet) > 0", "unmet := a.unmet(); false"},
+	}},
+	{11, "a renamed effect is sent beside the old one", []edit{
+		{"internal/executor/effect.go", "err != nil || len(unmet) == 0", "true"},
+	}},
+	{11, "an unanswered undo counts as not done", []edit{
+		{"internal/executor/undo.go", "f.Family == failure.FamilyUnknown &&", "f.Family == failure.FamilyUnknown && false &&"},
+	}},
+	{12, "an operation runs ahead of its group's head", []edit{
+		{"internal/executor/process.go", "if first != nil {", "if first != nil && r.Stored() && r.Case != nil {"},
+	}},
+
+	{0, "a saved step runs again", []edit{
+		{"internal/executor/step.go", "saved.Status == operation.StepDone && saved.InputHash == c.inputHash", "false"},
+	}},
+	{0, "an error's echo of the input is kept", []edit{
+		{"internal/operation/failure.go", "failure.Redact(e.Message, content...)", "failure.Redact(e.Message)"},
+	}},
+	{0, "a budget has no end", []edit{
+		{"internal/operation/budget.go", "case tries >= budget.Attempts:", "case false:"},
+	}},
+	{0, "a quarantined operation goes straight to replay", []edit{
+		{"internal/operation/state.go", "{Corrected, NeedsReconciliation, Abandoned}", "{Corrected, NeedsReconciliation, Abandoned, ReplayReady}"},
+		{"internal/operation/case.go", "r.Move(Corrected, act, correction.Note)", "r.Move(ReplayReady, act, correction.Note)"},
+	}},
+	{0, "a run counts an abandoned operation as completed", []edit{
+		{"internal/redrive/page.go", "d.move(s, abandoned)", "d.move(s, completed)"},
+	}},
+	{0, "a change of owner leaves the counters alone", []edit{
+		{"internal/operation/tally.go", "if before != after {", "if before.State != after.State {"},
+	}},
+	{0, "the sweeper sends nothing", []edit{
+		{"internal/sweeper/due.go", "operation.WorkQueue(r.Workflow)", "operation.DeadLetterQueue(r.Workflow)"},
+		{"internal/sweeper/due.go", "c.Resends++", ""},
+	}},
+}
