@@ -1,0 +1,79 @@
+package workflowtest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/ops"
+)
+
+// Load rebuilds a failed operation, with its saved steps, from a file that `reprise payload
+// --fixture` wrote, and returns its id. Nothing runs until Replay.
+func (k *Kit[I]) Load(path string) (id string) {
+	k.t.Helper()
+	data, err := os.ReadFile(path)
+	k.check(err)
+	f, err := parseFixture(data, k.workflow)
+	if err == nil {
+		err = k.rebuild(f)
+	}
+	if err != nil {
+		k.check(fmt.Errorf("%s: %w", path, err))
+	}
+	return f.OperationID
+}
+
+var stepStatuses = []operation.StepStatus{
+	operation.StepDone, operation.StepRerun, operation.EffectUnknown, operation.EffectAbsent, operation.EffectUndoing, operation.EffectUndone,
+}
+
+func parseFixture(data []byte, workflow string) (f ops.Fixture, err error) {
+	if err := operation.Decode("the fixture", bytes.TrimPrefix(data, []byte("\uFEFF")), &f); err != nil {
+		return f, fmt.Errorf("%w (a fixture is JSON in UTF-8)", err)
+	}
+	switch {
+	case f.Format < 1 || f.OperationID == "" || f.Failure.Code == "":
+		return f, errors.New("it lacks a format, an operation_id or a failure: make a fixture with `reprise payload --fixture`")
+	case f.Workflow != workflow:
+		return f, fmt.Errorf("it is of workflow %q, and the kit runs %q", f.Workflow, workflow)
+	}
+	for i, step := range f.Steps {
+		if step.Name == "" || !slices.Contains(stepStatuses, step.Status) {
+			return f, fmt.Errorf("step %d has no name, or a status that is not one of %q", i+1, stepStatuses)
+		}
+	}
+	return f, nil
+}
+
+func (k *Kit[I]) rebuild(f ops.Fixture) error {
+	ctx, env := k.t.Context(), k.rig.Env
+	records, input := env.Records(), f.InputBytes
+	if f.Input != nil {
+		input = f.Input
+	}
+	r := operation.NewRecord(k.workflow, f.OperationID, operation.Fingerprint(input))
+	r.Version, r.Attempts = f.Version, 1
+	for _, s := range f.Steps {
+		step := operation.Step{Name: s.Name, Status: s.Status, InputHash: s.InputHash, Output: operation.Content{JSON: s.Output}}
+		if s.Effect != "" {
+			step.Effect = operation.Effect{
+				Name: s.Effect, Generation: s.KeyGeneration, Request: operation.Content{JSON: s.Request},
+				HasLookup: s.HasLookup, Evidence: s.Evidence, Review: s.Review, Kept: s.Kept,
+			}
+		}
+		r.SetStep(step)
+	}
+	if err := records.Secure(ctx, r, env.Config.Workflows[k.workflow], operation.Payload{Body: input}); err != nil {
+		return err
+	}
+	r.Quarantine(f.Failure, env.Act(k.rig.Operator.Name()))
+	err := records.Save(ctx, r)
+	if _, taken := operation.AsStale(err); taken {
+		return fmt.Errorf("the kit already has an operation %q", f.OperationID)
+	}
+	return err
+}

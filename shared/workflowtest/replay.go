@@ -1,0 +1,86 @@
+package workflowtest
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/ops"
+)
+
+// Correction is what `reprise correct` can change.
+type Correction struct {
+	// Patch is a JSON merge patch of the input or, if Step is set, of that step's saved result.
+	Patch string
+	Step  string
+	// Rerun names steps whose saved results are set aside.
+	Rerun []string
+}
+
+const note = "made by a test"
+
+// Correct corrects an operation that waits for a person. If the workflow does not accept the
+// corrected input, the result is Quarantined.
+func (k *Kit[I]) Correct(id string, c Correction) Result {
+	k.t.Helper()
+	correction := ops.Correction{Note: note, Step: c.Step, Rerun: c.Rerun}
+	if c.Patch != "" {
+		correction.Patch = []byte(c.Patch)
+	}
+	if saved, err := k.rig.Operator.Correct(k.t.Context(), k.target(id), correction); saved == nil {
+		k.check(err)
+	}
+	return k.Result(id)
+}
+
+// Replay runs an operation that waits for a person again, on the current version, until it rests.
+// Unknown effects are looked up first; if one stays unknown or is in review, nothing runs.
+func (k *Kit[I]) Replay(id string) Result {
+	k.t.Helper()
+	r := k.record(id)
+	if r == nil || !r.NeedsPerson() {
+		k.check(fmt.Errorf("operation %q cannot be replayed: it is not waiting for a person", id))
+	}
+	if len(r.StepsWhere(operation.Step.Unsettled)) > 0 {
+		_, err := k.rig.Operator.Ask(k.t.Context(), k.target(id))
+		k.unlessRefused(err)
+	}
+	if k.record(id).State() == operation.Quarantined {
+		_, err := k.rig.Operator.Correct(k.t.Context(), k.target(id), ops.Correction{Note: note, Kind: "code"})
+		k.unlessRefused(err)
+	}
+	if r = k.record(id); r.State() == operation.ReplayReady {
+		k.grant(r)
+	}
+	k.settle()
+	return k.Result(id)
+}
+
+// grant does a redrive's part, without its stages, so that a replay that fails says why.
+func (k *Kit[I]) grant(r *operation.Record) {
+	k.t.Helper()
+	ctx, env := k.t.Context(), k.rig.Env
+	checked, err := env.CallOne(ctx, r.Handle(), operation.Call{Verb: operation.VerbCheck, Version: operation.VersionCurrent})
+	k.check(err)
+	act := env.Act(k.rig.Operator.Name())
+	if checked.Problem != nil {
+		r.Quarantine(*checked.Problem, act)
+		k.check(env.Records().Save(ctx, r))
+		return
+	}
+	r.Case.Replay = &operation.Replay{Run: "test"}
+	r.Issue(1, false, checked.Version, act)
+	k.check(env.Records().Save(ctx, r))
+	k.check(env.SendReference(ctx, operation.WorkQueue(k.workflow), r))
+}
+
+func (k *Kit[I]) target(id string) ops.Target { return ops.Target{Workflow: k.workflow, ID: id} }
+
+func (k *Kit[I]) unlessRefused(err error) {
+	k.t.Helper()
+	if _, refused := errors.AsType[*ops.Refusal](err); refused {
+		k.t.Logf("workflowtest: %v", err)
+		return
+	}
+	k.check(err)
+}
