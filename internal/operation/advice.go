@@ -18,7 +18,11 @@ func (r *Record) nextOwnerAndAction(w *config.Workflow) string {
 	}
 	g := r.group()
 	g.Unapproved = w != nil && w.RequireApproval && r.Case.Approval == nil
-	action := g.Advice(r.Workflow + " " + ShellWord(r.ID))
+	target := r.Workflow + " " + ShellWord(r.ID)
+	action := g.Advice(target)
+	if r.HasNoPayload() && !g.Unknown {
+		action = "it has no payload to replay: give one with `reprise correct " + target + " --patch JSON --note TEXT`, or abandon"
+	}
 	if missing := r.Case.Failure.Missing; len(missing) > 0 && g.State == Quarantined {
 		action = "the source lacks " + strings.Join(missing, ", ") + "; " + action
 	}
@@ -36,6 +40,8 @@ func (r *Record) automaticAction() string {
 		return "classify the failure"
 	case c.State == NeedsReconciliation:
 		return "ask the target what happened, once it has settled"
+	case c.State == ReplayReady && c.Adopted != nil:
+		return "wait for its confirmation, or for its message to come back"
 	case c.State == ReplayReady:
 		return "replay it"
 	}
@@ -70,6 +76,8 @@ func (g Group) Advice(target string) string {
 		return command("abandon", "--reason TEXT") + ", or " + command("correct", "--deadline TIME --note TEXT")
 	case CodeVersionUnavailable:
 		return "deploy its version again, or " + redrive + " --fixed NOTE --version current`"
+	case CodeNotReplayable:
+		return "mend replay_to and " + command("correct", "--note TEXT") + ", or recover it at its source and abandon"
 	case CodeContentMissing:
 		return "restore its content from a backup, or " + command("abandon", "--reason TEXT")
 	}

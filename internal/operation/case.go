@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"path"
 	"slices"
 	"time"
 )
@@ -25,6 +26,8 @@ type Case struct {
 	Sensitive  bool   `json:"sensitive,omitempty"`
 	// ConflictsWith is the id that this body arrived under, until an operator accepts it as new.
 	ConflictsWith string `json:"conflicts_with,omitempty"`
+	// Adopted is set for a dead letter of an adopted queue.
+	Adopted *Adopted `json:"adopted,omitempty"`
 
 	Failure       Failure   `json:"failure"`
 	FirstFailedAt time.Time `json:"first_failed_at"`
@@ -66,6 +69,9 @@ type Case struct {
 	Grant      Grant   `json:"grant,omitempty"`
 	Replay     *Replay `json:"replay,omitempty"`
 }
+
+// HasNoPayload reports whether the dossier came from a report that held nothing to run.
+func (r *Record) HasNoPayload() bool { return path.Base(r.Case.Input) == Digest("") }
 
 // Grant is the stored, single-use permission to run a parked operation.
 type Grant string

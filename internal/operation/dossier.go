@@ -63,6 +63,9 @@ type Dossier struct {
 	Sensitive        bool      `json:"sensitive,omitempty"`
 	Erased           bool      `json:"erased,omitempty"`
 	ConflictsWith    string    `json:"conflicts_with,omitempty"`
+	// Envelope is the shape of an adopted dead letter, and Origin where it says that it was bound.
+	Envelope string `json:"envelope,omitempty"`
+	Origin   string `json:"origin,omitempty"`
 
 	OriginalInputReference string          `json:"original_input_reference,omitempty"`
 	Correction             *Correction     `json:"correction,omitempty"`
@@ -128,6 +131,9 @@ func (s Records) Describe(r *Record) *Dossier {
 	}
 	if r.Lease != nil {
 		d.LeasedUntil = r.Lease.Until.Time()
+	}
+	if c.Adopted != nil {
+		d.Envelope, d.Origin = c.Adopted.Shape, c.Adopted.Origin
 	}
 	if c.Replay != nil {
 		d.RunID = c.Replay.Run

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reprise/reprise/internal/consumer"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -93,7 +94,7 @@ func (o *Operator) Correct(ctx context.Context, t Target, c Correction) (*Result
 
 // validate has the worker check a corrected operation, and makes it ready or quarantines it.
 func (o *Operator) validate(ctx context.Context, r *operation.Record, result *Result) error {
-	checked, err := o.env.CallOne(ctx, r.Handle(), operation.Call{Verb: operation.VerbPlan, Version: operation.VersionEither, Revision: r.Revision})
+	checked, err := consumer.CallOne(ctx, o.env, r.Handle(), operation.Call{Verb: operation.VerbPlan, Version: operation.VersionEither, Revision: r.Revision})
 	if err != nil {
 		checked.Refused = err.Error()
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise/reprise/internal/consumer"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -19,7 +20,7 @@ func (o *Operator) Ask(ctx context.Context, t Target) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer, err := o.env.CallOne(ctx, r.Handle(), operation.Call{Verb: operation.VerbReconcile, Actor: o.name, Revision: r.Revision})
+	answer, err := consumer.CallOne(ctx, o.env, r.Handle(), operation.Call{Verb: operation.VerbReconcile, Actor: o.name, Revision: r.Revision})
 	if err != nil {
 		return nil, err
 	}
@@ -72,14 +73,15 @@ func (o *Operator) Reconcile(ctx context.Context, t Target, v Verdict) (*Result,
 		if warning = ""; v.Finding != operation.Absent && v.Output == nil && !step.Effect.Last && step.Status == operation.EffectUnknown {
 			warning = "no --output was given, so the workflow will get an empty answer from effect " + step.Name
 		}
-		act, automatic := o.act(), !r.NeedsPerson()
+		w := o.env.Config.Workflows[r.Workflow]
+		act, automatic := o.act(), !r.NeedsPerson() && w.Adopt == nil
 		if r.State() == operation.Quarantined {
 			r.Move(operation.NeedsReconciliation, act, "an operator has checked the target")
 		}
 		r.Answer(step, v.Finding, output, v.Evidence, act)
 		r.PreparedBy(o.name)
 		if len(r.StepsWhere(operation.Step.Unsettled)) == 0 {
-			r.Reconciled(o.env.Config.Workflows[r.Workflow], automatic, act)
+			r.Reconciled(w, automatic, act)
 		}
 		return nil
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reprise/reprise/internal/consumer"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -88,7 +89,7 @@ func (o *Operator) Resolve(ctx context.Context, t Target, res Resolution) (*Resu
 
 // undo has the worker compensate the named effects, or all that stand. It returns the new revision.
 func (o *Operator) undo(ctx context.Context, r *operation.Record, steps []string) (int64, error) {
-	answer, err := o.env.CallOne(ctx, r.Handle(), operation.Call{Verb: operation.VerbUndo, Actor: o.name, Revision: r.Revision, Steps: steps})
+	answer, err := consumer.CallOne(ctx, o.env, r.Handle(), operation.Call{Verb: operation.VerbUndo, Actor: o.name, Revision: r.Revision, Steps: steps})
 	if err == nil && answer.Refused != "" {
 		err = refuse(r, "%s", answer.Refused)
 	}

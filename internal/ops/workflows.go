@@ -1,19 +1,13 @@
 package ops
 
-import (
-	"context"
-	"fmt"
-)
+import "context"
 
 // SetPaused stops or restarts the delivery of a workflow's messages. They wait in its queue, and
-// no budget is spent meanwhile.
+// no budget is spent meanwhile. For an adopted workflow, it is the draining of its queue that stops.
 func (o *Operator) SetPaused(ctx context.Context, workflow string, paused bool) error {
 	w, err := o.workflow(workflow)
 	if err != nil {
 		return err
-	}
-	if w.Adopt != nil {
-		return fmt.Errorf("workflow %s is adopted: Reprise does not run its consumer, so cannot pause it", w.Name)
 	}
 	if err := o.env.Workers.SetPaused(ctx, w.Name, paused); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise/reprise/internal/consumer"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -38,7 +39,7 @@ func (d *driver) check(ctx context.Context, parcels []*parcel) error {
 	}
 	replies := make([]*operation.Reply, len(groups))
 	err := d.env.Try(len(groups), 2*parallelCalls, func(i int) (err error) {
-		replies[i], err = d.env.Call(ctx, groups[i][0].record.Workflow, calls[i])
+		replies[i], err = consumer.Call(ctx, d.env, groups[i][0].record.Workflow, calls[i])
 		return err
 	})
 	if err != nil {
@@ -68,7 +69,7 @@ func (d *driver) dispatch(ctx context.Context, parcels []*parcel) {
 	for i, group := range groups {
 		moments[i] = pace.NextSend
 		pace.NextSend = pace.NextSend.Add(time.Duration(float64(len(group)) / pace.Rate * float64(time.Second)))
-		if d.env.Config.Workflows[group[0].record.Workflow].FIFO() {
+		if consumer.Ordered(d.env, group[0].record.Workflow) {
 			parallel = 1
 		}
 	}
@@ -105,11 +106,11 @@ func (d *driver) post(ctx context.Context, batch []*parcel) {
 	if len(batch) == 0 {
 		return
 	}
-	messages := make([]operation.Outgoing, len(batch))
+	records := make([]*operation.Record, len(batch))
 	for i, p := range batch {
-		messages[i] = d.env.ReferenceTo(p.record)
+		records[i] = p.record
 	}
-	for i, err := range d.env.Queues.Send(ctx, operation.WorkQueue(batch[0].record.Workflow), messages) {
+	for i, err := range consumer.Send(ctx, d.env, records, d.actor()) {
 		batch[i].sent, batch[i].err = err == nil, err
 	}
 }

@@ -17,7 +17,9 @@ const (
 	// drainLimit is how long a stopping run waits for what is in flight, so that its counts are fresh.
 	drainLimit = 5 * time.Second
 	maxErrors  = 5
-	errorWait  = 3
+	// Waits are in seconds. A pause is noticed only after one.
+	errorWait = 3
+	maxWait   = 5
 
 	parallelCalls  = 16
 	parallelWrites = 64
@@ -116,9 +118,9 @@ func (d *driver) drive(ctx context.Context) (int, error) {
 			return errorWait, nil
 		case run.Status != Running || run.Phase != phase || d.calledWorker || !d.env.Now().Before(until):
 			return 0, nil
-		case d.idled > 2*time.Second:
-			// The state machine waits for free.
-			return 1, nil
+		case d.idled > 2*time.Second || d.idle > 0 && run.Phase == operation.PhaseObserve && run.Members[inFlight] > pageSize:
+			// The state machine waits for free, and each look reads every member in flight.
+			return min(maxWait, 1+run.Members[inFlight]/pageSize), nil
 		}
 		if err := d.env.Sleep(ctx, d.idle); err != nil {
 			return 0, err

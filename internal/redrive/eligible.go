@@ -20,6 +20,7 @@ const (
 	whyConflict    = "its id is taken: use `reprise correct --as-new`"
 	whyDeadline    = "past its business deadline: use `reprise correct --deadline`"
 	whyUnapproved  = "not approved: use `reprise correct`, then have someone else `reprise approve`"
+	whyNoPayload   = "cannot be replayed: its dossier says why"
 	whyBehind      = "behind an earlier failure of its group"
 	whyTaken       = "taken by another run"
 	whyUnchecked   = "the worker would not check it"
@@ -42,6 +43,10 @@ func obstacle(env *operation.Env, r *operation.Record, fixed bool) string {
 		return whyUnknown
 	case len(r.StepsWhere(operation.Step.InReview)) > 0:
 		return whyReview
+	case r.Case.Failure.Code == operation.CodeNotReplayable && r.Case.Correction == nil && r.State() == operation.Quarantined:
+		return whyNoPayload
+	case r.HasNoPayload():
+		return whyNoPayload
 	case r.Case.ConflictsWith != "":
 		return whyConflict
 	case r.PastDeadline(now):

@@ -10,6 +10,8 @@ import (
 	"github.com/reprise/reprise/shared/failure"
 )
 
+const codeAwaitingOutcome = "awaiting_outcome"
+
 // observe reads the records of the members in flight, and halts the run if they call for it.
 // Queue counts lag and say nothing of success, so only recorded outcomes count.
 func (d *driver) observe(ctx context.Context) error {
@@ -59,7 +61,9 @@ func (d *driver) observeOne(s seat, r *operation.Record, now time.Time) (throttl
 		stage.Abandoned++
 		d.settleClosed(s, r)
 	case r.Closed():
-		stage.Completed++
+		if stage.Completed++; r.Closure.Outcome == operation.OutcomeUnconfirmed {
+			stage.Unconfirmed++
+		}
 		if d.counts(s) {
 			d.run.Recent.Outcomes++
 		}
@@ -91,12 +95,19 @@ func (d *driver) await(s seat, r *operation.Record, now time.Time) {
 	if c.Grant == operation.GrantIssued {
 		d.unstarted++
 	}
-	if c.Replay.Failures > 0 && !s.Troubled && d.counts(s) && !d.accepts(c.Failure.Code) {
+	// A delivery that waits for its report has not failed, and its wait is the workflow's own choice.
+	awaitsReport := c.State == operation.NeedsReconciliation && c.Failure.Code == codeAwaitingOutcome
+	if c.Replay.Failures > 0 && !awaitsReport && !s.Troubled && d.counts(s) && !d.accepts(c.Failure.Code) {
 		s.Troubled, s.page.dirty = true, true
 		run.Recent.Troubled++
 		run.Recent.LastCode = c.Failure.Code
 	}
 	since, limit := s.SentAt.Time(), run.Request.Settings.OutcomeTimeout
+	if w := d.env.Config.Workflows[r.Workflow]; w != nil && w.Adopt != nil {
+		since = since.Add(w.Adopt.Quiet.Std())
+	} else if awaitsReport {
+		since = c.NextAttempt
+	}
 	if run.ResumedAt.After(since) {
 		since = run.ResumedAt
 	}

@@ -82,7 +82,15 @@ func (d *driver) yieldToLiveTraffic(ctx context.Context) {
 			continue
 		}
 		workflows = append(workflows, cause.Workflow)
-		depth, err := d.env.Queues.Depth(ctx, operation.WorkQueue(cause.Workflow))
+		queue := operation.WorkQueue(cause.Workflow)
+		if w := d.env.Config.Workflows[cause.Workflow]; w != nil && w.Adopt != nil {
+			if w.Adopt.ReplaysToFunction() || w.Adopt.ReplayTo == "" {
+				continue
+			}
+			// Its own replays cannot be told from live messages there, and either is reason to slow down.
+			queue = operation.Queue{ARN: w.Adopt.ReplayTo}
+		}
+		depth, err := d.env.Queues.Depth(ctx, queue)
 		if err != nil {
 			d.env.Log().Warn("a work queue's depth is unknown", "workflow", cause.Workflow, "error", err)
 		}

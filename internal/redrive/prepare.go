@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reprise/reprise/internal/consumer"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -26,7 +27,7 @@ func (d *driver) rehearse(ctx context.Context) error {
 			continue
 		}
 		d.calledWorker = true
-		result, err := d.env.CallOne(ctx, s.Handle, operation.Call{Verb: operation.VerbRehearse, Actor: d.actor(), Version: run.Request.Version})
+		result, err := consumer.CallOne(ctx, d.env, s.Handle, operation.Call{Verb: operation.VerbRehearse, Actor: d.actor(), Version: run.Request.Version})
 		if err != nil {
 			return &cannotSend{err}
 		}
@@ -76,7 +77,7 @@ func (d *driver) reconcile(ctx context.Context) error {
 		call.Handles = append(call.Handles, s.Handle)
 	}
 	d.calledWorker = true
-	if _, err := d.env.Call(ctx, workflow, call); err != nil {
+	if _, err := consumer.Call(ctx, d.env, workflow, call); err != nil {
 		return &cannotSend{err}
 	}
 	records, err := d.load(ctx, seats)
@@ -84,6 +85,9 @@ func (d *driver) reconcile(ctx context.Context) error {
 		return err
 	}
 	for i, s := range seats {
+		if err := d.correctReconciled(ctx, records[i]); err != nil {
+			return err
+		}
 		// Sending looks at each once more, and skips what is still unknown or now in review.
 		d.move(s, pending)
 		if r := records[i]; d.owns(r) && r.Case.Duplicated && !d.accepts(duplicateCode) {
@@ -91,6 +95,22 @@ func (d *driver) reconcile(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// correctReconciled records the run's correction on a member that its lookup left in quarantine.
+func (d *driver) correctReconciled(ctx context.Context, r *operation.Record) error {
+	request := d.run.Request
+	if !d.owns(r) {
+		return nil
+	}
+	_, err := d.records.Apply(ctx, r, func(r *operation.Record) error {
+		if !d.owns(r) || obstacle(d.env, r, false) != whyUncorrected || request.Fixed == "" {
+			return operation.ErrUnchanged
+		}
+		correctIfQuarantined(r, request.Kind, request.Fixed, d.env.Act(d.run.StartedBy))
+		return nil
+	})
+	return err
 }
 
 // takeBack makes one page's failed members pending again, after an operator has resumed a halted run.

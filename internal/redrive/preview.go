@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/config"
+	"github.com/reprise/reprise/internal/consumer"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -106,7 +107,7 @@ func MakePreview(ctx context.Context, env *operation.Env, request Request, enoug
 }
 
 func previewCause(ctx context.Context, env *operation.Env, cause Cause, sample *operation.Record, version operation.VersionChoice) CausePreview {
-	result, err := env.CallOne(ctx, sample.Handle(), operation.Call{Verb: operation.VerbPlan, Version: version})
+	result, err := consumer.CallOne(ctx, env, sample.Handle(), operation.Call{Verb: operation.VerbPlan, Version: version})
 	if err != nil {
 		result.Refused = err.Error()
 	}

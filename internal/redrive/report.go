@@ -20,8 +20,10 @@ type Report struct {
 	Remaining   int  `json:"remaining"`
 	Balanced    bool `json:"balanced"`
 
-	InFlight int            `json:"in_flight"`
-	Skipped  map[string]int `json:"skipped,omitempty"`
+	// Unconfirmed counts those of the completed that only failed to come back to an adopted queue.
+	Unconfirmed int            `json:"unconfirmed,omitempty"`
+	InFlight    int            `json:"in_flight"`
+	Skipped     map[string]int `json:"skipped,omitempty"`
 	// Sent, FailedByCode and Duplicates sum the stages, so a member that was tried again after a
 	// halt is in them twice.
 	Sent         int            `json:"sent"`
@@ -58,7 +60,7 @@ func (r *Run) Report(now time.Time) Report {
 		RunID: r.ID, Status: r.Status, Initial: r.Initial,
 		Completed: r.Members[completed], Abandoned: r.Members[abandoned], FailedAgain: r.Members[failedAgain],
 		Remaining: unsent + r.Members[inFlight] + r.Members[skipped], InFlight: r.Members[inFlight], Skipped: r.Skipped,
-		Sent: total.Sent, FailedByCode: total.FailedByCode, Duplicates: total.Duplicates,
+		Sent: total.Sent, Unconfirmed: total.Unconfirmed, FailedByCode: total.FailedByCode, Duplicates: total.Duplicates,
 		Stop: r.Stop, AcceptedCodes: r.Accepted, StartedBy: r.StartedBy, StartedAt: r.CreatedAt,
 		DurationSeconds: r.UpdatedAt.Sub(r.CreatedAt).Seconds(), Executions: r.Executions,
 		Causes: slices.Clone(r.Causes), Stages: r.Stages,

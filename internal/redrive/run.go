@@ -151,8 +151,10 @@ type Stage struct {
 
 	Sent int `json:"sent"`
 	// Rejected members failed their checks, and were not sent.
-	Rejected     int            `json:"rejected,omitempty"`
-	Completed    int            `json:"completed"`
+	Rejected  int `json:"rejected,omitempty"`
+	Completed int `json:"completed"`
+	// Unconfirmed counts those of the completed that only failed to come back.
+	Unconfirmed  int            `json:"unconfirmed,omitempty"`
 	Abandoned    int            `json:"abandoned"`
 	FailedAgain  int            `json:"failed_again"`
 	FailedByCode map[string]int `json:"failed_by_code,omitempty"`
@@ -189,6 +191,7 @@ func (s *Stage) add(other Stage) {
 	s.Sent += other.Sent
 	s.Rejected += other.Rejected
 	s.Completed += other.Completed
+	s.Unconfirmed += other.Unconfirmed
 	s.Abandoned += other.Abandoned
 	s.FailedAgain += other.FailedAgain
 	s.Duplicates += other.Duplicates

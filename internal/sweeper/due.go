@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reprise/reprise/internal/adopt"
 	"github.com/reprise/reprise/internal/classifier"
 	"github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/shared/failure"
@@ -50,6 +51,9 @@ func (s *dueSweep) takeUp(ctx context.Context, r *operation.Record) error {
 	if w == nil {
 		r.Case.Due = act.At.Add(maxResendPause)
 		return errors.Join(records.Save(ctx, r), errors.New("workflow "+r.Workflow+" has open dossiers and is no longer deployed"))
+	}
+	if w.Adopt != nil {
+		return adopt.TakeUp(ctx, s.env, w, r)
 	}
 	if classifier.Decide(w, r, act) {
 		if err := records.Save(ctx, r); err != nil {

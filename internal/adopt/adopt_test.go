@@ -1,0 +1,294 @@
+package adopt_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/reprise/reprise/internal/adopt"
+	"github.com/reprise/reprise/internal/classifier"
+	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/ops"
+	"github.com/reprise/reprise/internal/redrive"
+	"github.com/reprise/reprise/internal/rig"
+)
+
+const (
+	dlqARN      = "arn:aws:sqs:eu-west-1:111122223333:orders-dlq"
+	queueARN    = "arn:aws:sqs:eu-west-1:111122223333:orders"
+	functionARN = "arn:aws:lambda:eu-west-1:111122223333:function:orders"
+)
+
+// legacy is an adopted queue, and a consumer that knows nothing of Reprise.
+type legacy struct {
+	*rig.Rig
+	t *testing.T
+	// broken sends what the consumer gets back to the DLQ, and reports makes it report its successes.
+	broken, reports bool
+	received        []operation.Message
+}
+
+func adopted(t *testing.T, replayTo, settings string) *legacy {
+	r, err := rig.New(fmt.Sprintf("workflows:\n  orders:\n    owner: shop\n    id_from: order\n    adopt: {dlq: %q, replay_to: %q, quiet: 1m, %s}\n", dlqARN, replayTo, settings))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = r.Close() })
+	l := &legacy{Rig: r, t: t}
+	r.OnPump = func() {
+		for _, m := range l.drain(replayTo) {
+			l.received = append(l.received, m)
+			if l.broken {
+				l.deadLetter(m.Body, m.Attributes)
+			} else if l.reports {
+				l.report(map[string]any{"body": m.Body, "success": true, "evidence": "row 7"})
+			}
+		}
+	}
+	return l
+}
+
+func (l *legacy) must(err error) {
+	l.t.Helper()
+	if err != nil {
+		l.t.Fatal(err)
+	}
+}
+
+func (l *legacy) drain(arn string) (all []operation.Message) {
+	for {
+		batch, err := l.Env.Queues.Receive(l.t.Context(), operation.Queue{ARN: arn}, 10, 0)
+		if l.must(err); len(batch) == 0 {
+			return all
+		}
+		for _, m := range batch {
+			l.must(l.Env.Queues.Delete(l.t.Context(), operation.Queue{ARN: arn}, m.Receipt))
+		}
+		all = append(all, batch...)
+	}
+}
+
+func (l *legacy) deadLetter(body string, attributes map[string]operation.Attribute) {
+	l.must(l.Env.Queues.Send(l.t.Context(), operation.Queue{ARN: dlqARN}, []operation.Outgoing{{Body: body, Attributes: attributes}})[0])
+}
+
+func (l *legacy) report(fields map[string]any) {
+	body, _ := json.Marshal(fields)
+	l.deadLetter(string(body), attributes(adopt.ReportAttribute, "1"))
+}
+
+func (l *legacy) orders(n int) {
+	for i := range n {
+		l.deadLetter(fmt.Sprintf(`{"order":"o%d"}`, i), nil)
+	}
+	l.must(l.Pump(l.t.Context()))
+}
+
+func (l *legacy) dossiers(states ...operation.State) (all []*operation.Dossier) {
+	for d, err := range l.Operator.Walk(l.t.Context(), operation.Filter{States: states}) {
+		l.must(err)
+		all = append(all, d)
+	}
+	return all
+}
+
+func (l *legacy) show(id string) *ops.Detail {
+	l.t.Helper()
+	d, err := l.Operator.Show(l.t.Context(), ops.Target{Workflow: "orders", ID: id})
+	l.must(err)
+	return d
+}
+
+func (l *legacy) redrive() redrive.Report {
+	l.t.Helper()
+	report, err := l.Operator.StartRedrive(l.t.Context(), redrive.Request{Fixed: "mended"})
+	l.must(err)
+	return l.await(report.RunID)
+}
+
+func (l *legacy) await(run string) (report redrive.Report) {
+	_, err := l.RunUntil(l.t.Context(), time.Hour, func() bool {
+		var err error
+		report, err = l.Operator.Run(l.t.Context(), run)
+		return err != nil || report.Status != redrive.Running
+	})
+	l.must(err)
+	return report
+}
+
+func attributes(pairs ...string) map[string]operation.Attribute {
+	all := map[string]operation.Attribute{}
+	for i := 0; i < len(pairs); i += 2 {
+		all[pairs[i]] = operation.StringAttribute(pairs[i+1])
+	}
+	return all
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func summary(d *operation.Dossier) string {
+	return fmt.Sprint(d.CurrentState, " ", d.FailureFamily, " ", d.FailureCode)
+}
+
+func TestDeadLetterWithNoCauseIsUnknownAndNotReplayed(t *testing.T) {
+	l := adopted(t, queueARN, "")
+	l.orders(3)
+	equal(t, "dossier", summary(l.show("o1").Dossier), "needs_reconciliation unknown no_cause")
+	equal(t, "frozen", l.redrive().Initial, 0)
+
+	_, err := l.Operator.Reconcile(t.Context(), ops.Target{Workflow: "orders", ID: "o1"}, ops.Verdict{Finding: operation.Absent, Evidence: "not in the table"})
+	l.must(err)
+	l.redrive()
+	equal(t, "replayed", len(l.received), 1)
+}
+
+func TestReplayIsExactAndClosesOnlyAsUnconfirmed(t *testing.T) {
+	l := adopted(t, queueARN, "idempotent: true")
+	sent := attributes("a", "1", "b", "2", "c", "3", "d", "4", "e", "5", "f", "6", "g", "7", "h", "8", "i", "9")
+	sent["j"] = operation.Attribute{Type: "Binary.gzip", Binary: []byte{0, 255}}
+	l.deadLetter("not JSON, and  spaced", sent)
+	l.orders(30)
+	report := l.redrive()
+
+	equal(t, "run", fmt.Sprint(report.Status, report.Completed, report.Unconfirmed, len(report.Stages)), "completed31 31 3")
+	equal(t, "received", len(l.received), 31)
+	for _, m := range l.received {
+		if !json.Valid([]byte(m.Body)) {
+			equal(t, "body", m.Body, "not JSON, and  spaced")
+			equal(t, "attributes", m.Attributes, sent)
+		}
+	}
+	equal(t, "outcome", l.show("o3").Outcome, operation.OutcomeUnconfirmed)
+
+	l.deadLetter(`{"order":"o3"}`, nil)
+	l.must(l.Pump(t.Context()))
+	equal(t, "after it came back late", summary(l.show("o3").Dossier), "quarantined permanent no_cause")
+	equal(t, "open", len(l.dossiers()), 1)
+}
+
+func TestMessagesThatComeBackRejoinAndHaltTheRun(t *testing.T) {
+	l := adopted(t, queueARN, "idempotent: true")
+	for range 40 {
+		// These have no id and equal bodies, so only their count can be followed.
+		l.deadLetter(`{"ping":1}`, nil)
+	}
+	l.must(l.Pump(t.Context()))
+	l.broken = true
+	halted := l.redrive()
+	equal(t, "status", halted.Status, redrive.Halted)
+	equal(t, "failed again", halted.FailedAgain, len(l.received))
+	if len(l.received) > 5 || len(l.dossiers()) != 40 {
+		t.Fatalf("%d were replayed, and %d are open", len(l.received), len(l.dossiers()))
+	}
+
+	l.broken, l.reports, l.received = false, true, nil
+	_, err := l.Operator.ResumeRun(t.Context(), halted.RunID, redrive.Resumption{})
+	l.must(err)
+	report := l.await(halted.RunID)
+	equal(t, "run", fmt.Sprint(report.Status, report.Completed, report.Unconfirmed, len(l.received)), "completed40 0 40")
+	equal(t, "evidence", l.dossiers(operation.Completed)[0].Evidence, "reported by the consumer: row 7")
+}
+
+func TestReportedFailureBecomesTheCause(t *testing.T) {
+	l := adopted(t, queueARN, "")
+	l.report(map[string]any{"body": `{"order":"o0"}`, "error": "HTTPError: 403 Forbidden for bob@example.com", "status": 403})
+	l.report(map[string]any{"body": `{"order":"o1"}`, "error": "ReadTimeout: Read timed out."})
+	l.report(map[string]any{"body": `{"order":"o1"}`, "error": "Forbidden", "status": 403})
+	l.must(l.Pump(t.Context()))
+	equal(t, "dossiers before any dead letter", len(l.dossiers()), 0)
+
+	l.orders(2)
+	equal(t, "refused", summary(l.show("o0").Dossier), "quarantined permanent permission_denied")
+	equal(t, "a timeout and then a refusal", summary(l.show("o1").Dossier), "needs_reconciliation unknown timeout")
+	if text := l.show("o0").ErrorSummary; strings.Contains(text, "bob") {
+		t.Errorf("the summary is %q", text)
+	}
+
+	l.report(map[string]any{"succes": true})
+	l.must(l.Pump(t.Context()))
+	equal(t, "dossiers with an unreadable report", len(l.dossiers()), 3)
+}
+
+func TestLookupSettlesDeadLettersAndConfirmsReplays(t *testing.T) {
+	var l *legacy
+	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		id := path.Base(r.URL.Path)
+		for _, m := range l.received {
+			if strings.Contains(m.Body, id) && id != "o2" {
+				return
+			}
+		}
+		if id != "o0" {
+			http.NotFound(w, r)
+		}
+	}))
+	defer target.Close()
+	l = adopted(t, queueARN, fmt.Sprintf("settle: 5s, lookup: %q", target.URL+"/orders/{id}"))
+	l.orders(3)
+	l.deadLetter(`{"no":"id"}`, nil)
+	l.must(l.Run(t.Context(), time.Minute))
+	equal(t, "done after all", l.show("o0").Outcome, operation.OutcomeCompleted)
+	equal(t, "not done", l.show("o1").CurrentState, operation.Quarantined)
+
+	l.redrive()
+	l.must(l.Run(t.Context(), time.Hour))
+	equal(t, "confirmed", l.show("o1").Outcome, operation.OutcomeCompleted)
+	equal(t, "neither done nor back", summary(l.show("o2").Dossier), "needs_reconciliation unknown not_confirmed")
+	equal(t, "replayed", len(l.received), 2)
+}
+
+func TestSecondDeliveryOfADeadLetterIsNoReturn(t *testing.T) {
+	l := adopted(t, queueARN, "idempotent: true")
+	m := operation.Message{ID: "m1", Body: `{"order":"o0"}`}
+	equal(t, "kept", classifier.Batch(t.Context(), l.Env, "orders", []operation.Message{m}), []string{})
+	l.redrive()
+	equal(t, "kept", classifier.Batch(t.Context(), l.Env, "orders", []operation.Message{m}), []string{})
+	equal(t, "state", l.show("o0").CurrentState, operation.Completed)
+}
+
+func TestPreviewDeletesNothingAndReleaseGivesEverythingBack(t *testing.T) {
+	l := adopted(t, functionARN, "")
+	added := attributes("RequestID", "r-1", "ErrorCode", "200", "ErrorMessage", "Task timed out after 3.00 seconds")
+	l.deadLetter(`{"order":"a"}`, added)
+	for i := range 24 {
+		l.deadLetter(fmt.Sprint("text ", i), nil)
+	}
+	preview, err := adopt.MakePreview(t.Context(), l.Env.Queues, l.Env.Config, l.Env.Config.Workflows["orders"], 100)
+	l.must(err)
+	equal(t, "preview", fmt.Sprint(preview.Read, preview.Groups[0].Count, preview.Groups[1].Shape, preview.Groups[0].NotReplayable != ""), "25 24lambda_asynctrue")
+	l.must(l.Pump(t.Context()))
+	equal(t, "dossiers", len(l.dossiers()), 25)
+
+	l.must(l.Operator.StopAdopting(t.Context(), "orders"))
+	selection, err := l.Operator.Select(t.Context(), operation.Filter{Workflow: "orders"})
+	l.must(err)
+	_, err = l.Operator.Bulk(t.Context(), selection, l.Operator.Release, nil)
+	l.must(err)
+	l.must(l.Run(t.Context(), time.Hour))
+	equal(t, "open after the release", len(l.dossiers()), 0)
+	l.Clock.Advance(time.Hour)
+	back := l.drain(dlqARN)
+	equal(t, "given back", len(back), 25)
+	for _, m := range back {
+		if m.Body == `{"order":"a"}` {
+			equal(t, "attributes", m.Attributes, added)
+		}
+		l.deadLetter(m.Body, m.Attributes)
+	}
+
+	l.must(l.Operator.SetPaused(t.Context(), "orders", false))
+	l.must(l.Pump(t.Context()))
+	equal(t, "adopted again", len(l.dossiers()), 25)
+}
