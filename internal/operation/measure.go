@@ -1,0 +1,49 @@
+package operation
+
+import (
+	"context"
+	"time"
+)
+
+// The figures that workers measure. Each has the dimension Traffic.
+const (
+	MetricCompleted   = "Completed"
+	MetricFailed      = "Failed"
+	MetricModelTokens = "ModelTokens"
+	MetricModelCost   = "ModelCost"
+	MetricTokensSaved = "TokensSaved"
+
+	DimensionTraffic = "Traffic"
+	TrafficLive      = "live"
+	TrafficReplay    = "replay"
+)
+
+// WorkMetrics lists the figures that a MetricHistory answers for.
+var WorkMetrics = []string{MetricCompleted, MetricFailed, MetricModelTokens, MetricModelCost, MetricTokensSaved}
+
+// MetricHistory reads back what Meters have recorded.
+type MetricHistory interface {
+	// Daily sums WorkMetrics by workflow, traffic and UTC day, from a midnight until now. Sums of
+	// zero may be left out.
+	Daily(ctx context.Context, workflows []string, from time.Time) ([]DailyMetric, error)
+}
+
+// DailyMetric is the sum of a metric over the UTC day that starts at Day.
+type DailyMetric struct {
+	Metric
+	Day time.Time
+}
+
+// Alerter tells the owner of a workflow that it needs attention.
+type Alerter interface {
+	// Alert returns nil only once the alert has been handed over.
+	Alert(ctx context.Context, a Alert) error
+}
+
+// Alert holds names, codes and counts, and never an id, an error's text or any other content.
+type Alert struct {
+	Kind, Workflow, Owner string
+	// Title is one line. Next says what to do, with each command between backquotes; the adapter
+	// adds to each the flag that selects the deployment.
+	Title, Next string
+}
