@@ -1,12 +1,15 @@
+// Package capture opens dossiers from failures that other systems report.
 package capture
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/internal/adopt"
 	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/intake"
 	"github.com/reprise/reprise/internal/operation"
@@ -17,8 +20,8 @@ import (
 type Result struct {
 	*operation.Dossier
 	Result Disposition `json:"result"`
-	// HasPayload is false while there is nothing to replay.
-	HasPayload bool `json:"has_payload"`
+	// NoPayload is set while there is nothing to replay.
+	NoPayload bool `json:"no_payload,omitempty"`
 }
 
 // Disposition is what a report did.
@@ -29,26 +32,22 @@ const (
 	Opened    Disposition = "opened"
 	Joined    Disposition = "joined"
 	Duplicate Disposition = "duplicate"
+	// PassedOn is all that can be said for an adopted workflow. It comes without a dossier.
+	PassedOn Disposition = "passed_on"
 )
 
-var (
-	// ErrBusy asks for the report to be sent again later.
-	ErrBusy = errors.New("a worker has that operation now: send the report again in a moment")
-
-	errNoFailure = errors.New("the report describes a success: give the error, or add a rule that makes this answer a failure")
-)
-
-// check reports why a report would be refused whatever the state of the deployment.
-func (r Report) check(c *config.Config, w *config.Workflow) error {
-	if (failure.Classifier{Effect: r.effect, Rules: c.RulesFor(w)}).Observe(r.observation) == nil {
-		return errNoFailure
-	}
-	return nil
-}
+// ErrBusy asks for the report to be sent again later.
+var ErrBusy = errors.New("a worker has that operation now: send the report again in a moment")
 
 // Record opens the report's dossier, or adds to the one that its operation has. It is safe to repeat.
 func Record(ctx context.Context, env *operation.Env, w *config.Workflow, report Report, by string) (Result, error) {
-	cause := failure.Classifier{Effect: report.effect, Rules: env.Config.RulesFor(w), Now: env.Now()}.Observe(report.observation)
+	switch {
+	case w.Adopt != nil && report.letter != nil:
+		return Result{Result: PassedOn}, adopt.Receive(ctx, env, w, *report.letter)
+	case w.Adopt != nil:
+		return Result{Result: PassedOn}, adopt.Report(ctx, env, w, report.whole)
+	}
+	cause := report.classify(failure.Classifier{Rules: env.Config.RulesFor(w), Now: env.Now()})
 	if cause == nil {
 		return Result{}, errNoFailure
 	}
@@ -69,7 +68,7 @@ func Record(ctx context.Context, env *operation.Env, w *config.Workflow, report 
 		env.Log().Info("captured", "workflow", w.Name, "operation_id", r.ID, "family", f.Family, "code", f.Code, "state", r.State())
 		env.Records().SettleLine(ctx, r, by)
 	}
-	return Result{Dossier: env.Records().Describe(r), Result: did, HasPayload: hasPayload(r)}, nil
+	return Result{Dossier: env.Records().Describe(r), Result: did, NoPayload: !hasPayload(r)}, nil
 }
 
 // capture is one report on its way into a dossier.
@@ -100,25 +99,44 @@ func (c *capture) seen(ctx context.Context, r *operation.Record) (bool, error) {
 	return slices.ContainsFunc(history, func(e operation.Event) bool { return strings.HasPrefix(e.Reason, c.mark()) }), err
 }
 
+// reportAttribute keeps a report that holds no payload, for what it says of where to find one.
+const reportAttribute = "report"
+
+func (c *capture) arrive(id string) intake.Arrival {
+	m := operation.Message{
+		ID:   cmp.Or(c.report.senderID, "report:"+operation.Digest(c.report.identity)[:12]),
+		Body: string(c.report.payload), Attributes: map[string]operation.Attribute{}, SentAt: c.env.Now(),
+	}
+	maps.Copy(m.Attributes, c.report.attributes)
+	if id != "" {
+		m.Attributes[intake.IDAttribute] = operation.StringAttribute(id)
+	}
+	if c.report.payload == nil {
+		m.Attributes[reportAttribute] = operation.StringAttribute(string(c.report.whole))
+	}
+	// A report is about one operation, so its payload is one item.
+	w := *c.workflow
+	w.Split = nil
+	arrivals := intake.Read(&w, m)
+	if len(arrivals) != 1 {
+		w.Source = nil
+		arrivals = intake.Read(&w, m)
+	}
+	arrival := arrivals[0]
+	if w.FIFO() {
+		// Its place among other work is not known, so it holds none up.
+		arrival.Group = operation.Digest(arrival.ID)
+	}
+	return arrival
+}
+
 // admit returns the stored record that the report is about.
 func (c *capture) admit(ctx context.Context) (*operation.Record, error) {
 	id, err := c.resolveID(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// A report is about one operation, so its payload is one item.
-	whole := *c.workflow
-	whole.Split = nil
-	message := operation.Message{ID: "report:" + operation.Digest(c.report.identity)[:12], Body: string(c.report.payload), SentAt: c.env.Now()}
-	if id != "" {
-		message.Attributes = map[string]operation.Attribute{intake.IDAttribute: operation.StringAttribute(id)}
-	}
-	c.arrival = intake.Read(&whole, message)[0]
-	if c.workflow.FIFO() {
-		// Its place among other work is not known, so it holds none up.
-		c.arrival.Group = operation.Digest(c.arrival.ID)
-	}
-
+	c.arrival = c.arrive(id)
 	r, err := c.env.Records().Load(ctx, operation.HandleOf(c.workflow.Name, c.arrival.ID))
 	if errors.Is(err, operation.ErrNotFound) || err == nil && c.report.payload != nil && r.Fingerprint != c.arrival.Fingerprint {
 		return c.arrival.Admit(ctx, c.env, c.workflow)

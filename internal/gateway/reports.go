@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/reprise/reprise/internal/adopt"
 	"github.com/reprise/reprise/internal/capture"
 	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/httpflow"
@@ -24,12 +25,12 @@ const (
 
 // captured is all that a reporter learns. The token does not allow reading dossiers.
 type captured struct {
-	OperationID string              `json:"operation_id"`
 	Result      capture.Disposition `json:"result"`
-	State       operation.State     `json:"current_state"`
-	Family      failure.Family      `json:"failure_family"`
-	Code        string              `json:"failure_code"`
-	HasPayload  bool                `json:"has_payload"`
+	OperationID string              `json:"operation_id,omitempty"`
+	State       operation.State     `json:"current_state,omitempty"`
+	Family      failure.Family      `json:"failure_family,omitempty"`
+	Code        string              `json:"failure_code,omitempty"`
+	NoPayload   bool                `json:"no_payload,omitempty"`
 }
 
 // failures records one report or several, none of them unless all can be read.
@@ -44,17 +45,27 @@ func (c *call) failures(ctx context.Context) (int, any, error) {
 	results := make([]captured, len(reports))
 	for i, report := range reports {
 		r, err := capture.Record(ctx, c.env, c.workflow, report, actor)
-		if errors.Is(err, capture.ErrBusy) {
+		switch {
+		case errors.Is(err, capture.ErrBusy):
 			return 0, nil, problemf(http.StatusServiceUnavailable, "busy", "%v", err)
-		} else if err != nil {
+		case errors.Is(err, adopt.ErrBadReport):
+			return 0, nil, invalid(fmt.Errorf("report %d: %w", i+1, err))
+		case err != nil:
 			return 0, nil, err
+		case r.Dossier == nil:
+			results[i] = captured{Result: r.Result}
+		default:
+			results[i] = captured{r.Result, r.OperationID, r.CurrentState, r.FailureFamily, r.FailureCode, r.NoPayload}
 		}
-		results[i] = captured{r.OperationID, r.Result, r.CurrentState, r.FailureFamily, r.FailureCode, r.HasPayload}
 	}
 	return http.StatusOK, map[string][]captured{"reports": results}, nil
 }
 
 func (c *call) outcome(ctx context.Context) (int, any, error) {
+	if c.workflow.Adopt != nil {
+		// A consumer's report has one shape, for a success and a failure alike.
+		return c.failures(ctx)
+	}
 	body, err := userfile.Document("the body", c.body)
 	if err != nil {
 		return 0, nil, invalid(err)

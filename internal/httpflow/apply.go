@@ -26,7 +26,7 @@ func (t *target) apply(ctx context.Context, r *operation.Record, key string, new
 	current := !r.Closed() && r.EffectKey(step) == key
 	switch {
 	case current && box.Success != nil && (step.Status == operation.EffectUnknown || step.Status == operation.EffectAbsent):
-		return Applied, t.succeed(r, step, *box.Success, act)
+		return Applied, t.succeed(ctx, r, step, *box.Success, act)
 	case current && box.Failure != nil && step.Status == operation.EffectUnknown:
 		return t.fail(ctx, r, step, box.Failure, news, act)
 	case !current && news && box.Success != nil && (r.EffectKey(step) != key || r.State() == operation.Abandoned):
@@ -46,7 +46,14 @@ func (t *target) takeUp(r *operation.Record, act operation.Act) (automatic bool)
 	return automatic
 }
 
-func (t *target) succeed(r *operation.Record, step operation.Step, proof receipt, act operation.Act) error {
+func (t *target) succeed(ctx context.Context, r *operation.Record, step operation.Step, proof receipt, act operation.Act) error {
+	sent, err := t.env.Records().Read(ctx, step.Effect.Request)
+	if errors.Is(err, operation.ErrContentMissing) {
+		proof.ID = ""
+	} else if err != nil {
+		return err
+	}
+	proof = proof.without(sent)
 	output, err := json.Marshal(proof)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ func (t *target) deliverForReport(ctx context.Context, key string, body json.Raw
 		return receipt{}, failure.Temporary(failure.CodeContention, "nothing was sent, since no report could have been taken: %v", err)
 	case box.Success != nil:
 		// An earlier delivery succeeded after all.
-		return *box.Success, nil
+		return box.Success.without(body), nil
 	}
 	_, sendErr := t.accepted(ctx, request{
 		method: t.settings.Method, url: t.settings.URL, key: key, body: body, effect: true, delivery: box.Deliveries,
@@ -48,7 +48,7 @@ func (t *target) deliverForReport(ctx context.Context, key string, body json.Raw
 	refused := failed && refusal.Family != failure.FamilyUnknown
 	switch {
 	case box.Success != nil:
-		return *box.Success, nil
+		return box.Success.without(body), nil
 	case box.Failure != nil && (box.Failure.Latest || !refused):
 		return receipt{}, box.Failure.asError()
 	case sendErr != nil:
@@ -64,7 +64,7 @@ func (t *target) lookForReport(ctx context.Context, key string, sent json.RawMes
 	case err != nil:
 		return receipt{}, 0, failure.Temporary(failure.CodeContention, "read the reported outcome: %v", err)
 	case box.Success != nil:
-		return *box.Success, workflow.Matching, nil
+		return box.Success.without(sent), workflow.Matching, nil
 	case box.Failure != nil && box.Failure.Absent:
 		return receipt{}, workflow.Absent, nil
 	case t.settings.Lookup != "":

@@ -30,6 +30,12 @@ func (r receipt) Evidence() string {
 	return source + ", id " + r.ID
 }
 
+// without removes whatever a reported id echoes of the payload.
+func (r receipt) without(payload []byte) receipt {
+	r.ID = failure.Redact(r.ID, payload)
+	return r
+}
+
 func (r reply) receipt() receipt { return r.receiptWith(gjson.Get(r.Body, "id")) }
 
 func (r reply) receiptWith(id gjson.Result) receipt {

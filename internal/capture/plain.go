@@ -1,4 +1,3 @@
-// Package capture opens dossiers from failures that other systems report.
 package capture
 
 import (
@@ -19,39 +18,7 @@ import (
 	"github.com/reprise/reprise/shared/failure"
 )
 
-// MaxBytes is the size limit of one report.
-const MaxBytes = 2 << 20
-
-// Report is a failure that happened in another system.
-type Report struct {
-	// source says who reported it, in words that hold no content.
-	source string
-	// identity is equal for repeats of one report.
-	identity string
-	// operationID is empty if the report names none. Alias is a further id by which a later report
-	// may name the same operation.
-	operationID, alias string
-	// payload is nil if the report holds none.
-	payload []byte
-	step    string
-	// effect says that the failed call may have changed the outside world.
-	effect      bool
-	observation failure.Observation
-}
-
-// parse reads one report of any shape. Its errors quote no value.
-func parse(data []byte) (Report, error) {
-	if len(data) > MaxBytes {
-		return Report{}, fmt.Errorf("the report has %d bytes, and the limit is %d", len(data), MaxBytes)
-	}
-	if !json.Valid(data) || !gjson.ParseBytes(data).IsObject() {
-		return Report{}, errors.New("a report is a JSON object")
-	}
-	if doc := gjson.ParseBytes(data); doc.Get("execution").IsObject() || doc.Get("trigger").IsObject() {
-		return parseN8N(doc, data)
-	}
-	return parsePlain(data)
-}
+var errNoObject = errors.New("a report is a JSON object")
 
 // Fields is a JSON object that is read strictly, field by field. The gateway's outcomes share the
 // fields that describe a failure.
@@ -64,7 +31,7 @@ type Fields struct {
 func ReadFields(data []byte, names ...string) (*Fields, error) {
 	f := &Fields{}
 	if json.Unmarshal(data, &f.values) != nil || f.values == nil {
-		return nil, errors.New("a report is a JSON object")
+		return nil, errNoObject
 	}
 	names = append([]string{"status", "headers", "body", "error"}, names...)
 	slices.Sort(names)
