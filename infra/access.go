@@ -1,13 +1,12 @@
 package infra
 
 import (
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/internal/aws/layout"
 	"github.com/reprise/reprise/internal/config"
+	"github.com/reprise/reprise/internal/envsecret"
 )
 
 // What each function may do. A transaction needs no action of its own, only those of its writes.
@@ -30,15 +29,19 @@ const (
 func (d *deployment) workerAccess(w *config.Workflow, queue, deadLetters string) []statement {
 	blobs := "v1/" + w.Name + "/*"
 	items := d.changeTables().when("ForAllValues:StringLike", "dynamodb:LeadingKeys", layout.WorkerPartitions(w.Name)...)
+	secrets := envsecret.References(w.Env)
+	if w.HTTP != nil {
+		secrets = append(secrets, w.HTTP.SecretReferences()...)
+	}
 	return slices.Concat(
 		[]statement{items, d.writeBlobs(blobs), allow(receive, queue), allow(send, deadLetters)},
-		d.readBlobs(blobs), d.eraseBlobs(blobs), d.readSecrets(w),
+		d.readBlobs(blobs), d.eraseBlobs(blobs), d.readSecrets(secrets),
 	)
 }
 
 func (d *deployment) classifierAccess() []statement {
 	return slices.Concat(
-		[]statement{d.changeTables(), d.writeBlobs(allBlobs), allow(receive, d.deadLetterQueues()...)},
+		[]statement{d.changeTables(), d.writeBlobs(allBlobs), allow(receive, d.deadLetterQueues()...), d.useQueueKeys(false, d.adoptedQueues())},
 		d.readBlobs(allBlobs), d.eraseBlobs(rawCopies),
 	)
 }
@@ -91,7 +94,10 @@ func (d *deployment) workQueues() string { return d.arn("sqs", d.prefix.WorkQueu
 func (d *deployment) workers() string { return d.arn("lambda", "function:"+d.prefix.Workers()+"*") }
 
 func (d *deployment) deadLetterQueues() []string {
-	queues := []string{d.arn("sqs", d.prefix.DeadLetterQueues()+"*")}
+	return append(d.adoptedQueues(), d.arn("sqs", d.prefix.DeadLetterQueues()+"*"))
+}
+
+func (d *deployment) adoptedQueues() (queues []string) {
 	for _, name := range d.config.Names() {
 		if adopt := d.config.Workflows[name].Adopt; adopt != nil {
 			queues = append(queues, adopt.DLQ)
@@ -111,7 +117,8 @@ func (d *deployment) replayTargets(service string) (arns []string) {
 }
 
 func (d *deployment) replay() []statement {
-	return []statement{allow(send, append(d.replayTargets("sqs"), d.workQueues())...), allow(invoke, d.replayTargets("lambda")...)}
+	queues := d.replayTargets("sqs")
+	return []statement{d.useQueueKeys(true, queues), allow(send, append(queues, d.workQueues())...), allow(invoke, d.replayTargets("lambda")...)}
 }
 
 func (d *deployment) measureQueues() statement {
@@ -128,21 +135,18 @@ func (d *deployment) describeExecutions() statement {
 	return allow([]string{"states:DescribeExecution"}, d.executionARNs())
 }
 
-var secretReference = regexp.MustCompile(`\$\{(secretsmanager|ssm):([^}#]+)`)
-
-// readSecrets allows exactly the secrets and parameters that a workflow's headers name.
-func (d *deployment) readSecrets(w *config.Workflow) []statement {
-	if w.HTTP == nil {
-		return nil
-	}
+// readSecrets allows exactly the secrets and parameters that are named, under whichever key.
+func (d *deployment) readSecrets(references []string) []statement {
 	var secrets, parameters []string
-	headers := strings.Join(slices.Sorted(maps.Values(w.HTTP.Headers)), "\n")
-	for _, match := range secretReference.FindAllStringSubmatch(headers, -1) {
-		source, name := match[1], match[2]
+	for _, reference := range references {
+		source, name, _ := strings.Cut(reference, ":")
+		name, _, _ = strings.Cut(name, "#")
 		isARN := strings.HasPrefix(name, "arn:")
 		switch {
+		case source == "env":
 		case source == "ssm" && isARN:
-			parameters = append(parameters, name)
+			fields := strings.Split(name, ":")
+			parameters = append(parameters, strings.Join(fields[:min(len(fields), 6)], ":"))
 		case source == "ssm":
 			name, _, _ = strings.Cut(name, ":") // A version or a label may follow.
 			parameters = append(parameters, d.arn("ssm", "parameter/"+strings.TrimPrefix(name, "/")))
@@ -152,7 +156,10 @@ func (d *deployment) readSecrets(w *config.Workflow) []statement {
 			secrets = append(secrets, d.arn("secretsmanager", "secret:"+name+secretSuffix))
 		}
 	}
-	return []statement{allow([]string{"secretsmanager:GetSecretValue"}, secrets...), allow([]string{"ssm:GetParameter"}, parameters...)}
+	return []statement{
+		allow([]string{"secretsmanager:GetSecretValue"}, secrets...), d.useKeysOf(false, "secretsmanager", "SecretARN", secrets),
+		allow([]string{"ssm:GetParameter"}, parameters...), d.useKeysOf(false, "ssm", "PARAMETER_ARN", parameters),
+	}
 }
 
 // secretSuffix matches the six random characters that end a secret's ARN.

@@ -52,6 +52,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"sqs:SendMessage", "<WorkflowinvoicesQueue>", ""},
 		{"sqs:SendMessage", "<WorkflowinvoicesDeadLetters>", "invoices"},
 		{"sqs:SendMessage", arn("sqs", "orders"), "Sweeper RedriveRole"},
+		{"sqs:SendMessage", arn("sqs", "orders-dlq"), "Operator"},
 		{"sqs:ChangeMessageVisibility", "<WorkflowinvoicesQueue>", "invoices"},
 		{"sqs:ReceiveMessage", arn("sqs", "Plain_dlq_invoices"), "Classifier"},
 		{"sqs:ReceiveMessage", arn("sqs", "orders-dlq"), "Classifier"},
@@ -60,6 +61,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"states:DescribeExecution", arn("states", "execution:Plain_redrive:run"), "Sweeper RedriveRole Operator Viewer"},
 		{"secretsmanager:GetSecretValue", arn("secretsmanager", "secret:crm/api-AbC123"), "crmsync"},
 		{"secretsmanager:GetSecretValue", arn("secretsmanager", "secret:crm/api-admin-AbC123"), ""},
+		{"secretsmanager:GetSecretValue", arn("secretsmanager", "secret:invoices/db-AbC123"), "invoices"},
 		{"ssm:GetParameter", arn("ssm", "parameter/crm/tenant"), "crmsync"},
 		{"ssm:GetParameter", arn("ssm", "parameter/reprise/Plain/config/0"), "Viewer Operator"},
 	} {

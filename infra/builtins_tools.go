@@ -6,6 +6,7 @@ package infra
 // go.sum of every module that uses it.
 import (
 	_ "github.com/reprise/reprise/functions/classifier"
+	_ "github.com/reprise/reprise/functions/gateway"
 	_ "github.com/reprise/reprise/functions/http"
 	_ "github.com/reprise/reprise/functions/redrive"
 	_ "github.com/reprise/reprise/functions/sweeper"

@@ -71,6 +71,11 @@ func bundle(compile compiler, c *config.Config, props Props, out string) (*bundl
 			return nil, fmt.Errorf("build the %s function: %w", name, err)
 		}
 	}
+	if c.Gateway != nil {
+		if b.builtIn["gateway"], err = build(builtIn("gateway"), gatewayConfig(c)); err != nil {
+			return nil, fmt.Errorf("build the gateway function: %w", err)
+		}
+	}
 	return b, nil
 }
 

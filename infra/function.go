@@ -20,8 +20,10 @@ type function struct {
 	bundle            string
 	timeout           time.Duration
 	memoryMB          int
-	env               map[string]string
-	access            []statement
+	// reserved is the reserved concurrency, or zero for none.
+	reserved int
+	env      map[string]string
+	access   []statement
 }
 
 func (d *deployment) addFunction(scope constructs.Construct, f function) awslambda.Function {
@@ -54,6 +56,9 @@ func (d *deployment) addFunction(scope constructs.Construct, f function) awslamb
 		Environment:  &env,
 		Role:         role,
 		LogGroup:     logs,
+	}
+	if f.reserved > 0 {
+		props.ReservedConcurrentExecutions = new(float64(f.reserved))
 	}
 	if d.props.Architecture == AMD64 {
 		props.Architecture = awslambda.Architecture_X86_64()

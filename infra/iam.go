@@ -1,6 +1,8 @@
 package infra
 
 import (
+	"slices"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/constructs-go/constructs/v10"
@@ -50,15 +52,35 @@ func (d *deployment) useKey(write bool) []statement {
 	if d.props.Key == nil {
 		return nil
 	}
-	actions := []string{"kms:Decrypt"}
-	if write {
-		actions = append(actions, "kms:GenerateDataKey")
-	}
 	var services []string
 	for _, service := range []string{"dynamodb", "s3", "sqs", "lambda"} {
 		services = append(services, service+"."+*d.stack.Region()+".amazonaws.com")
 	}
-	return []statement{allow(actions, *d.props.Key.KeyArn()).when("StringEquals", "kms:ViaService", services...)}
+	return []statement{allow(keyActions(write), *d.props.Key.KeyArn()).when("StringEquals", "kms:ViaService", services...)}
+}
+
+func keyActions(write bool) []string {
+	if write {
+		return []string{"kms:Decrypt", "kms:GenerateDataKey"}
+	}
+	return []string{"kms:Decrypt"}
+}
+
+// useKeysOf allows whichever keys encrypt some resources outside the deployment. Nobody has to name
+// them: a service tells KMS, in the encryption context, which resource it is asking for.
+func (d *deployment) useKeysOf(write bool, service, contextKey string, arns []string) statement {
+	if len(arns) == 0 {
+		return statement{}
+	}
+	s := allow(keyActions(write), "arn:"+*d.stack.Partition()+":kms:*:*:key/*")
+	s.conditions = object{"StringLike": object{
+		"kms:ViaService": service + ".*.amazonaws.com", "kms:EncryptionContext:" + contextKey: slices.Clone(arns),
+	}}
+	return s
+}
+
+func (d *deployment) useQueueKeys(write bool, queues []string) statement {
+	return d.useKeysOf(write, "sqs", "aws:sqs:arn", queues)
 }
 
 func resource(construct constructs.IConstruct) awscdk.CfnResource {
@@ -79,7 +101,8 @@ func explain(construct constructs.IConstruct, rule, reason string, findings ...a
 // no bare "*".
 func explainWildcards(policy constructs.IConstruct) {
 	explain(policy, "AwsSolutions-IAM5",
-		"The patterns cover this deployment's own objects, indexes, queues, workers, parameters and executions.",
+		"The patterns cover this deployment's own objects, indexes, queues, workers, parameters and executions, "+
+			"and the keys of named queues and secrets.",
 		ownNames)
 }
 

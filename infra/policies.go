@@ -12,12 +12,16 @@ func (d *deployment) addPolicies() {
 		allow([]string{"ssm:GetParameter"}, d.arn("ssm", "parameter"+d.prefix.ConfigParameters()+"*")),
 		d.queryIndexes(), d.measureQueues(), d.describeExecutions(),
 	}
+	pausable := []string{d.workers()}
+	if len(d.adoptedQueues()) > 0 {
+		pausable = append(pausable, d.arn("lambda", "function:"+d.prefix.Function("classifier")))
+	}
 	operate := slices.Concat(view, d.eraseBlobs(allBlobs), []statement{
 		d.changeTables(), d.writeBlobs(allBlobs), d.callWorkers(), d.startExecutions(),
-		allow(send, d.workQueues(), d.arn("sqs", d.prefix.DeadLetterQueues()+"*")),
+		allow(send, append(d.deadLetterQueues(), d.workQueues())...), d.useQueueKeys(true, d.adoptedQueues()),
 		allow([]string{"lambda:ListEventSourceMappings"}, "*"),
 		allow([]string{"lambda:UpdateEventSourceMapping"}, d.arn("lambda", "event-source-mapping:*")).
-			when("ArnLike", "lambda:FunctionArn", d.workers()),
+			when("ArnLike", "lambda:FunctionArn", pausable...),
 	})
 	d.Policies = Policies{
 		Producer:      d.addPolicy("Producer", "send to the work queues", append(d.useKey(true), allow(send, d.workQueues()))),
@@ -35,7 +39,9 @@ func (d *deployment) addPolicy(name, purpose string, statements []statement) aws
 		Description: new("Reprise (" + string(d.prefix) + "): " + purpose),
 	})
 	for _, s := range statements {
-		policy.AddStatements(s.iam())
+		if len(s.resources) > 0 {
+			policy.AddStatements(s.iam())
+		}
 	}
 	explainWildcards(policy)
 	return policy

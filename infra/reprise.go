@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
@@ -64,6 +65,9 @@ type Reprise struct {
 	Construct constructs.Construct
 	// Classifier, Sweeper and Redrive are the built-in functions.
 	Classifier, Sweeper, Redrive awslambda.IFunction
+	// Gateway and GatewayURL are nil unless reprise.yaml turns the gateway on.
+	Gateway    awslambda.IFunction
+	GatewayURL awslambda.IFunctionUrl
 	// StateMachine runs redrives.
 	StateMachine awsstepfunctions.IStateMachine
 	// Policies are for people and producers. They are attached to no one.
@@ -82,6 +86,8 @@ type Policies struct {
 	Operator awsiam.IManagedPolicy
 	// PayloadReader reads the stored payloads and step outputs.
 	PayloadReader awsiam.IManagedPolicy
+	// GatewayCaller calls the gateway. It is nil unless that has `auth: iam`.
+	GatewayCaller awsiam.IManagedPolicy
 }
 
 // Workflow is what a code or http workflow owns.
@@ -142,6 +148,7 @@ func newWith(compile compiler, scope constructs.Construct, id string, props Prop
 		d.addWorkflow(c.Workflows[name])
 	}
 	d.addPolicies()
+	d.addGateway()
 	return d.Reprise, d.addOutputs()
 }
 
@@ -166,7 +173,13 @@ func (d *deployment) check() error {
 		return fmt.Errorf("%d workflows do not fit in one CloudFormation stack, which holds %d: set Props.NestedStacks, or REPRISE_NESTED=true",
 			len(d.config.Workflows), maxFlatWorkflows)
 	}
+	if g := d.config.Gateway; g != nil && strings.HasPrefix(g.Token, "${env:") {
+		return errors.New("gateway.token names an environment variable, which only `reprise dev` has: use ${ssm:/name} or ${secretsmanager:NAME}")
+	}
 	for _, name := range d.config.Names() {
+		if err := d.checkRegions(d.config.Workflows[name]); err != nil {
+			return err
+		}
 		size := 0
 		for variable, value := range d.config.Workflows[name].Env {
 			if variable == layout.ResourcesVariable || variable == layout.WorkflowVariable {
@@ -177,6 +190,22 @@ func (d *deployment) check() error {
 		if size > maxWorkflowEnv {
 			return fmt.Errorf("workflows.%s.env takes %d bytes, and %d of Lambda's 4 KB are free", name, size, maxWorkflowEnv)
 		}
+	}
+	return nil
+}
+
+// checkRegions refuses what CloudFormation would, minutes later. A mapping reads only a queue of its
+// own Region, and a subscription's dead-letter queue must be in its topic's.
+func (d *deployment) checkRegions(w *config.Workflow) error {
+	key, arn := "", ""
+	switch {
+	case w.Adopt != nil:
+		key, arn = "adopt.dlq", w.Adopt.DLQ
+	case w.Source != nil:
+		key, arn = "source.sns", w.Source.SNS
+	}
+	if region := d.stack.Region(); arn != "" && !*awscdk.Token_IsUnresolved(region) && regionOf(arn) != *region {
+		return fmt.Errorf("workflows.%s.%s is in %s, and the stack in %s: deploy this workflow in %[3]s", w.Name, key, regionOf(arn), *region)
 	}
 	return nil
 }

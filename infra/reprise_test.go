@@ -46,6 +46,7 @@ func TestRefusals(t *testing.T) {
 		"workflows.a.code: there is no folder": {Config: writeConfig(t, "workflows: {a: {owner: ops, code: ./gone}}")},
 		"REPRISE_WORKFLOW is set by Reprise":   {Config: withEnv("REPRISE_WORKFLOW: b")},
 		"of Lambda's 4 KB are free":            {Config: withEnv("BIG: " + strings.Repeat("x", 4000))},
+		"only `reprise dev` has":               {Config: writeConfig(t, "gateway: {token: '${env:TOKEN}'}\nworkflows: {a: {owner: ops, code: .}}")},
 		"set Props.NestedStacks":               {Config: manyWorkflows(t, maxFlatWorkflows+1)},
 	} {
 		_, stack := newStack(t)

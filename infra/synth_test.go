@@ -25,6 +25,8 @@ const testConfig = "testdata/reprise.yaml"
 // The stacks are synthesised once: plain with the defaults, and private with every option.
 var (
 	plain, private *template
+	// connected has sources, a gateway with IAM and a key, and public one with a token and an imported key.
+	connected, public *template
 	// careless shows that cdk-nag's findings reach the tests.
 	careless *template
 	// plainBuilds is what was compiled for the plain stack.
@@ -34,6 +36,7 @@ var (
 type template struct {
 	dir, text string
 	findings  []string
+	warnings  string
 	Resources map[string]cfnResource
 	Outputs   map[string]struct{ Value any }
 }
@@ -42,6 +45,7 @@ type cfnResource struct {
 	id             string
 	Type           string
 	DeletionPolicy string
+	DependsOn      []string
 	Properties     object
 }
 
@@ -88,11 +92,24 @@ func synthesise(out string) error {
 		reprise.Workflow("digest").Role.AddToPrincipalPolicy(allow([]string{"sns:Publish"}, "arn:aws:sns:eu-west-1:123456789012:news").iam())
 	}
 
+	stack = awscdk.NewStack(app, new("Connected"), nil)
+	key = awskms.NewKey(stack, new("Key"), &awskms.KeyProps{EnableKeyRotation: new(true)})
+	if _, err := newWith(noCompiler, stack, "Reprise", Props{Config: "testdata/connected.yaml", Key: key}); err != nil {
+		return err
+	}
+	stack = awscdk.NewStack(app, new("Public"), nil)
+	imported := awskms.Key_FromKeyArn(stack, new("Key"), new("arn:aws:kms:eu-west-1:123456789012:key/imported"))
+	if _, err := newWith(noCompiler, stack, "Reprise", Props{Config: "testdata/public.yaml", Key: imported}); err != nil {
+		return err
+	}
+
 	awssqs.NewQueue(awscdk.NewStack(app, new("Careless"), nil), new("Queue"), nil)
 
 	app.Synth(nil)
-	plain, private, careless = &template{}, &template{}, &template{}
-	for name, into := range map[string]*template{"Plain": plain, "Private": private, "Careless": careless} {
+	plain, private, connected, public, careless = &template{}, &template{}, &template{}, &template{}, &template{}
+	for name, into := range map[string]*template{
+		"Plain": plain, "Private": private, "Connected": connected, "Public": public, "Careless": careless,
+	} {
 		if err := into.read(out, name+".template.json"); err != nil {
 			return err
 		}
@@ -100,6 +117,8 @@ func synthesise(out string) error {
 			for _, entry := range *construct.Node().Metadata() {
 				if text, _ := entry.Data.(string); strings.Contains(text, "AwsSolutions") {
 					into.findings = append(into.findings, *construct.Node().Path()+": "+text)
+				} else if *entry.Type == "aws:cdk:warning" {
+					into.warnings += text + "\n"
 				}
 			}
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 func TestNagFindsNothingUnexplained(t *testing.T) {
-	for _, finding := range slices.Concat(plain.findings, private.findings) {
+	for _, finding := range slices.Concat(plain.findings, private.findings, connected.findings, public.findings) {
 		t.Error(finding)
 	}
 	if len(careless.findings) == 0 {

@@ -8,6 +8,7 @@ workflows:
     memory_mb: 1024
     env:
       MODEL_KEY: value-of-an-environment-variable
+      DATABASE: db://app:${secretsmanager:invoices/db#password}@db.example.com
   digest:
     owner: research
     code: worker/

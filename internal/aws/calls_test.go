@@ -161,6 +161,28 @@ func TestAWorkerIsCalledAgainOnlyWhenThrottled(t *testing.T) {
 	})
 }
 
+func TestAnAdoptedConsumerIsSentToAgainOnlyWhenThrottled(t *testing.T) {
+	replay := []operation.Outgoing{{Body: `{"id":1}`}}
+	throttled := answer{http.StatusTooManyRequests, "TooManyRequestsException", `{}`}
+	scripted(t, []answer{throttled, serverError, {status: http.StatusAccepted}}, func(t *testing.T, env *operation.Env, s *script) {
+		function := operation.Queue{ARN: "arn:aws:lambda:us-east-2:123456789012:function:orders:live"}
+		if err := env.Queues.Send(t.Context(), function, replay)[0]; err == nil || len(s.requests) != 2 {
+			t.Errorf("got %v after %d calls, want an error after 2", err, len(s.requests))
+		}
+		err := env.Queues.Send(t.Context(), function, replay)[0]
+		header := s.requests[len(s.requests)-1].Header
+		if err != nil || header.Get("X-Amz-Invocation-Type") != "Event" || !strings.Contains(header.Get("Authorization"), "/us-east-2/lambda/") {
+			t.Errorf("got %v, want an asynchronous invocation in the function's Region: %v", err, header)
+		}
+	})
+	scripted(t, []answer{success(`{"QueueUrl":"http://127.0.0.1:1/1/q"}`), serverError}, func(t *testing.T, env *operation.Env, s *script) {
+		queue := operation.Queue{ARN: "arn:aws:sqs:eu-west-1:123456789012:q"}
+		if err := env.Queues.Send(t.Context(), queue, replay)[0]; err == nil || len(s.requests) != 2 {
+			t.Errorf("got %v after %d calls, want an error after one send", err, len(s.requests))
+		}
+	})
+}
+
 func TestSendStartsANewChain(t *testing.T) {
 	t.Setenv("AWS_LAMBDA_FUNCTION_NAME", "sweeper")
 	t.Setenv("_X_AMZN_TRACE_ID", "Root=1-5759e988-bd862e3fe1be46a994272793;Lineage=15:a87bd80c:15")

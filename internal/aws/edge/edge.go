@@ -15,6 +15,16 @@ import (
 	"github.com/reprise/reprise/internal/operation"
 )
 
+// A worker's secrets are resolved before its main function, which may read them, begins.
+func init() {
+	if os.Getenv(layout.ResourcesVariable) == "" || os.Getenv(layout.WorkflowVariable) == "" {
+		return
+	}
+	if err := aws.ResolveEnvironment(context.Background()); err != nil {
+		exit(err)
+	}
+}
+
 // Start sets up the running function and serves its invocations. It never returns.
 func Start[In, Out any](setUp func(*operation.Env, layout.Resources) (func(context.Context, In) (Out, error), error)) {
 	env, resources, err := aws.FunctionEnv(context.Background())

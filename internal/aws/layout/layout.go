@@ -98,7 +98,7 @@ func IndexKeys(index operation.Index) (partition, sort string) {
 }
 
 // WorkerPartitions are IAM patterns for the partitions that a workflow's worker may read and
-// write: its own operations and ordered groups, and what all workers share.
+// write: its own operations, ordered groups and reported outcomes, and what all workers share.
 func WorkerPartitions(workflow string) []string {
-	return []string{workflow + "/*", "line#" + workflow + "#*", "tally#*", "breaker#*"}
+	return []string{workflow + "/*", "line#" + workflow + "#*", "outcome#" + workflow + "#*", "tally#*", "breaker#*"}
 }

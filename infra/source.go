@@ -1,0 +1,64 @@
+package infra
+
+import (
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/reprise/reprise/internal/config"
+)
+
+func regionOf(arn string) string { return strings.Split(arn, ":")[3] }
+
+func accountOf(arn string) string { return strings.Split(arn, ":")[4] }
+
+// addSources lets a workflow's topic, bucket and rule send to it. The bucket's notification and the
+// rule's target belong to their owners, and are left to them.
+func (d *deployment) addSources(scope constructs.Construct, s *config.Source, work, dead awssqs.Queue) {
+	from := func(arn string) object { return object{"ArnEquals": object{"aws:SourceArn": arn}} }
+	if s.SNS != "" {
+		d.admit("sns", from(s.SNS), from(s.SNS), work, dead)
+		// Not raw: the envelope holds the id that stays the same when SNS delivers twice.
+		subscription := awssns.NewCfnSubscription(scope, new("Subscription"), &awssns.CfnSubscriptionProps{
+			TopicArn: &s.SNS, Protocol: new("sqs"), Endpoint: work.QueueArn(), RawMessageDelivery: false,
+			RedrivePolicy: object{"deadLetterTargetArn": dead.QueueArn()},
+		})
+		for _, queue := range []awssqs.Queue{work, dead} {
+			subscription.Node().AddDependency(queue.Node().FindChild(new("Policy")))
+		}
+	}
+	if s.S3 != "" {
+		// A bucket's ARN names no account, and its name can pass to a stranger once it is deleted.
+		conditions := from(s.S3)
+		conditions["StringEquals"] = object{"aws:SourceAccount": d.stack.Account()}
+		d.admit("s3", conditions, conditions, work)
+	}
+	if s.EventBridge != "" {
+		// The key is opened to the rule's account, as CDK's own target for an encrypted queue does.
+		inAccount := object{"StringEquals": object{"aws:SourceAccount": accountOf(s.EventBridge)}}
+		d.admit("events", from(s.EventBridge), inAccount, work, dead)
+	}
+}
+
+// admit lets a service send to queues, and use the key that encrypts them.
+func (d *deployment) admit(service string, toQueue, toKey object, queues ...awssqs.Queue) {
+	grant := func(resource string, conditions object, actions ...string) awsiam.PolicyStatement {
+		return awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+			Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(new(service+".amazonaws.com"), nil)},
+			Actions:    jsii.Strings(actions...), Resources: jsii.Strings(resource), Conditions: &conditions,
+		})
+	}
+	for _, queue := range queues {
+		queue.AddToResourcePolicy(grant(*queue.QueueArn(), toQueue, "sqs:SendMessage"))
+	}
+	if d.props.Key != nil && !*d.props.Key.AddToResourcePolicy(grant("*", toKey, keyActions(true)...), new(true)).StatementAdded {
+		awscdk.Annotations_Of(d.Construct).AddWarningV2(new("reprise:keyPolicy:"+service), new(
+			"The key is imported, so its policy was not changed. Until it allows kms:Decrypt and kms:GenerateDataKey to "+
+				service+".amazonaws.com, that service cannot send to the work queue."), nil)
+	}
+}
