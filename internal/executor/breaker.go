@@ -103,7 +103,8 @@ func signalsOutage(e *failure.Error) bool {
 		return false
 	}
 	switch e.Code {
-	case failure.CodeRateLimited, failure.CodeContention, failure.CodeUnclassified, operation.CodePanic:
+	case failure.CodeRateLimited, failure.CodeContention, failure.CodeUnclassified, operation.CodePanic,
+		operation.CodeAwaitingOutcome, operation.CodeSecretUnavailable:
 		return false
 	}
 	return true

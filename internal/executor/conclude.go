@@ -143,6 +143,10 @@ func (x *Executor) reportCompleted(r *operation.Record) {
 
 func (x *Executor) reportFailure(r *operation.Record) {
 	f := r.Case.Failure
+	if f.Code == operation.CodeAwaitingOutcome {
+		x.log(r).Info("awaiting outcome")
+		return
+	}
 	x.log(r).Warn("failed", "family", f.Family, "code", f.Code, "step", f.Step, "cause", f.Cause,
 		"summary", f.Summary, "state", r.State())
 	x.measure(r, "Failed", 1)

@@ -122,7 +122,7 @@ func (in *invocation) settle(r *operation.Record, step operation.Step, by string
 
 	var found answer
 	if e.Lookup != nil {
-		found, err = in.lookUp(e, r.EffectKey(step), request)
+		found, err = in.lookUp(e, r, step, request)
 	} else {
 		deadline := in.callDeadline(e)
 		step.Effect.Settled = operation.MillisOf(deadline.Add(e.Settle))
@@ -134,7 +134,7 @@ func (in *invocation) settle(r *operation.Record, step operation.Step, by string
 			return refusef("the target would no longer deduplicate effect %s", step.Name)
 		}
 		found.finding = operation.Matching
-		found.output, err = in.do(in.ctx, e, r, step, request, deadline)
+		found.output, err = in.do(in.errand(r), e, r, step, request, deadline)
 	}
 	if err != nil {
 		// Even a clear refusal says nothing of the earlier request, so the effect stays unknown.
@@ -156,8 +156,9 @@ type answer struct {
 	finding operation.Finding
 }
 
-func (in *invocation) lookUp(e *Effect, key string, request []byte) (answer, error) {
-	return within(in.ctx, in.Executor, in.callDeadline(e), func(ctx context.Context) (a answer, err error) {
+func (in *invocation) lookUp(e *Effect, r *operation.Record, step operation.Step, request []byte) (answer, error) {
+	key := r.EffectKey(step)
+	return within(in.errand(r), in.Executor, in.callDeadline(e), func(ctx context.Context) (a answer, err error) {
 		a.output, a.finding, err = e.Lookup(ctx, key, request)
 		return a, err
 	})

@@ -63,7 +63,7 @@ func (in *invocation) undoOne(r *operation.Record, step operation.Step, by strin
 	}
 
 	key := r.EffectKey(step)
-	_, err = within(in.ctx, in.Executor, deadline, func(ctx context.Context) (struct{}, error) {
+	_, err = within(in.errand(r), in.Executor, deadline, func(ctx context.Context) (struct{}, error) {
 		return struct{}{}, e.Undo(ctx, key, output)
 	})
 	if err == nil {

@@ -36,6 +36,8 @@ func (r *Record) automaticAction() string {
 		return "run it when the earlier messages of its group have closed"
 	case c.Waiting == CodeDependencyDown:
 		return "run it when its dependency answers again"
+	case c.Failure.Code == CodeAwaitingOutcome && c.State == NeedsReconciliation:
+		return "wait for its outcome"
 	case c.State == FailedCaptured:
 		return "classify the failure"
 	case c.State == NeedsReconciliation:

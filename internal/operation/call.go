@@ -107,13 +107,3 @@ func (e *Env) Call(ctx context.Context, workflow string, call Call) (*Reply, err
 	}
 	return &reply, nil
 }
-
-// CallOne asks about one operation.
-func (e *Env) CallOne(ctx context.Context, h Handle, call Call) (Result, error) {
-	call.Handles = []Handle{h}
-	reply, err := e.Call(ctx, h.Workflow(), call)
-	if err != nil {
-		return Result{}, err
-	}
-	return reply.Results[0], nil
-}

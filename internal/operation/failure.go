@@ -25,6 +25,9 @@ const (
 	CodeEffectDifferent    = "effect_different"
 	CodeEffectChanged      = "effect_changed"
 	CodeEffectNotMet       = "effect_not_met"
+	CodeSecretUnavailable  = "secret_unavailable"
+	// CodeAwaitingOutcome is a request that was accepted, and whose outcome will be reported later.
+	CodeAwaitingOutcome = "awaiting_outcome"
 )
 
 const (

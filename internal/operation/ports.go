@@ -21,11 +21,13 @@ type Env struct {
 	Executions Executions
 	Secrets    Secrets
 
-	// The rest may be left nil, for the real clock, random tokens, and no logs or metrics.
-	Clock  Clock
-	Tokens func() string
-	Logger *slog.Logger
-	Meter  Meter
+	// The rest may be left nil, for the real clock, random tokens, and no logs, metrics or alerts.
+	Clock         Clock
+	Tokens        func() string
+	Logger        *slog.Logger
+	Meter         Meter
+	MetricHistory MetricHistory
+	Alerter       Alerter
 	// Serial makes the engine do one thing at a time, so that a seed can reproduce a run.
 	Serial bool
 }

@@ -43,7 +43,10 @@ func (s Records) Load(ctx context.Context, h Handle) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, s.hydrate(ctx, r)
+	if err := s.hydrate(ctx, r); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 // LoadMany reads records with all their steps. A missing one is nil.

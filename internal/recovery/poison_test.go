@@ -272,3 +272,31 @@ func TestNoCrashDoublesAnEffectOfTheExamples(t *testing.T) {
 		t.Errorf("only %d points", points)
 	}
 }
+
+// flakyBlobs fails its first read.
+type flakyBlobs struct {
+	op.Blobs
+	failed bool
+}
+
+func (b *flakyBlobs) Get(ctx context.Context, key string) ([]byte, error) {
+	if !b.failed {
+		b.failed = true
+		return nil, errors.New("SlowDown")
+	}
+	return b.Blobs.Get(ctx, key)
+}
+
+func TestARecordWhosePagesCannotBeReadDoesNotRun(t *testing.T) {
+	w, s := newShop(t, "ordering: advance")
+	w.deploy(s.long(w, 100, 0))
+	s.fail("charge", errDown)
+	w.order("a")
+	w.pump()
+	w.Clock.Advance(time.Minute)
+	_, err := w.Sweep(w.ctx)
+	w.ok(err)
+	w.Env.Blobs = &flakyBlobs{Blobs: w.Env.Blobs}
+	w.settle()
+	equal(t, "calls", s.names(), append(numbered(100), "charge", "charge"))
+}

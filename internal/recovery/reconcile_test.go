@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reprise/reprise/internal/consumer"
 	op "github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/internal/ops"
 	"github.com/reprise/reprise/shared/failure"
@@ -209,7 +210,7 @@ func TestAStepThatReportsAnUnknownOutcomeIsNotRehearsed(t *testing.T) {
 	s.fail("total", failure.Unknown(failure.CodeTimeout, "it may have been booked"))
 	w.order("a")
 	w.settle()
-	_, err := w.Env.CallOne(w.ctx, op.HandleOf("shop", "a"), op.Call{Verb: op.VerbRehearse})
+	_, err := consumer.CallOne(w.ctx, w.Env, op.HandleOf("shop", "a"), op.Call{Verb: op.VerbRehearse})
 	w.ok(err)
 	equal(t, "unknown effects", w.want("a", op.NeedsReconciliation, failure.CodeTimeout).UnknownEffects, 1)
 	s.wantCalls(t, "total", 1)
@@ -247,4 +248,26 @@ func TestNoFallbackRunsAfterAnUnknownEffect(t *testing.T) {
 	w.order("a")
 	w.settle()
 	equal(t, "calls", s.names(), []string{"charge", "lookup charge"})
+}
+
+func TestLookupsResendsAndUndosKnowTheirOperation(t *testing.T) {
+	w, s := inReview(t)
+	w.done(w.Operator.Abandon(w.ctx, w.target("a"), withUndo))
+	s.wantCalls(t, "lookup charge a", 1)
+	s.wantCalls(t, "undo charge a", 1)
+
+	w, s = newShop(t, "", withWindow)
+	s.fail("charge", errLost)
+	w.order("a")
+	w.settle()
+	s.wantCalls(t, "charge a", 2)
+}
+
+func TestAwaitedOutcomesOpenNoBreaker(t *testing.T) {
+	w, s := newShop(t, "", func(s *shop) { s.charge.Dependency = "bank" })
+	s.fail("charge", always(failure.Unknown(op.CodeAwaitingOutcome, "accepted"))...)
+	w.order(numbered(6)...)
+	w.pump()
+	s.wantCalls(t, "charge", 6)
+	equal(t, "next", w.show("n005").NextOwnerAndAction, "reprise: wait for its outcome")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/reprise/reprise/internal/consumer"
 	"github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/internal/ops"
 )
@@ -60,7 +61,7 @@ func (k *Kit[I]) Replay(id string) Result {
 func (k *Kit[I]) grant(r *operation.Record) {
 	k.t.Helper()
 	ctx, env := k.t.Context(), k.rig.Env
-	checked, err := env.CallOne(ctx, r.Handle(), operation.Call{Verb: operation.VerbCheck, Version: operation.VersionCurrent})
+	checked, err := consumer.CallOne(ctx, env, r.Handle(), operation.Call{Verb: operation.VerbCheck, Version: operation.VersionCurrent})
 	k.check(err)
 	act := env.Act(k.rig.Operator.Name())
 	if checked.Problem != nil {
