@@ -1,7 +1,7 @@
 # A target with a "## text" comment lists itself in `make help`.
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-integration lint deploy
+.PHONY: help build demo test test-recovery test-integration test-browser test-release lint dist deploy
 
 CDK := .tools/node/node_modules/.bin/cdk
 GOLANGCI_LINT := .tools/golangci-lint/golangci-lint
@@ -21,16 +21,29 @@ test: ## Run the unit, command-line and template tests (needs Go and Node)
 	@scripts/install-tool node
 	go test $(TESTFLAGS) ./...
 
+test-recovery: ## Run and list the eighteen recovery tests
+	go test -count=1 -v -run '^TestRecovery[0-9]' ./internal/recovery
+
 test-integration: ## Deploy to an emulator and test there (also needs Python and OpenSSL)
 	EMULATOR_IAM=$(if $(EMULATOR_URL),false,true) scripts/emulator run \
 		go test -tags integration -count=1 -timeout 15m -parallel 8 $(TESTFLAGS) ./infra/integration
+
+test-browser: ## Drive the console in headless Chromium (also needs chromium)
+	go test -tags browser -count=1 -run Browser $(TESTFLAGS) ./internal/console/...
+
+test-release: ## Use the module and an archive from outside the checkout (also needs git)
+	@scripts/install-tool node
+	go test -tags release -count=1 -timeout 15m $(TESTFLAGS) ./internal/release
 
 lint: ## Run gofmt, go vet and golangci-lint
 	@scripts/install-tool golangci-lint
 	@unformatted=$$(gofmt -l */); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
 	go vet ./...
-	$(GOLANGCI_LINT) run --build-tags integration ./...
+	$(GOLANGCI_LINT) run --build-tags integration,browser,release ./...
 	$(GOLANGCI_LINT) run --build-tags reprise_local ./shared/worker/...
+
+dist: ## Build archives and checksums for Linux, macOS and Windows into dist/
+	go run ./scripts/dist
 
 deploy: ## Deploy reprise.yaml to your AWS account; pass options in CDKFLAGS
 	@scripts/install-tool node

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/principal"
 )
 
 // Approve allows one replay of a corrected or ready operation. Whoever prepared it may not.
@@ -15,8 +16,8 @@ func (o *Operator) Approve(ctx context.Context, t Target) (*Result, error) {
 		if err := o.allowed(ActionApprove, r); err != nil {
 			return err
 		}
-		if slices.Contains(r.Case.Correctors, o.name) {
-			return refuse(r, "you corrected or reconciled it, so someone else must approve it")
+		if slices.ContainsFunc(r.Case.Correctors, func(name string) bool { return principal.Same(name, o.name) }) {
+			return refuse(r, "you, or a session that cannot be told from yours, corrected or reconciled it; someone else must approve it")
 		}
 		if r.Case.Approval != nil {
 			return operation.ErrUnchanged

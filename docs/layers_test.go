@@ -1,0 +1,79 @@
+package docs
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/reprise/reprise/"
+
+// layers is the table of architecture.md. A package may import its own row and those before it.
+var layers = [][]string{
+	{"shared/failure"},
+	{"internal/config", "internal/operation", "internal/userfile", "internal/principal", "internal/envsecret"},
+	{
+		"internal/intake", "internal/executor", "internal/classifier", "internal/adopt", "internal/consumer",
+		"internal/redrive", "internal/sweeper", "internal/capture", "internal/alert", "internal/metrics", "internal/doctor",
+	},
+	{"internal/aws", "internal/local", "internal/sqsbatch", "internal/conformance"},
+	{"shared/workflow", "shared/producer", "internal/ops", "internal/httpflow", "internal/gateway"},
+	{"shared", "internal"},
+	{""},
+}
+
+// lastEngineLayer and those before it know no adapter's library.
+const lastEngineLayer = 2
+
+func layerOf(path string) int {
+	return slices.IndexFunc(layers, func(roots []string) bool {
+		return slices.ContainsFunc(roots, func(root string) bool { return root == "" || strings.HasPrefix(path+"/", root+"/") })
+	})
+}
+
+func TestImportsPointUpTheTable(t *testing.T) {
+	list := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "./...")
+	list.Dir = ".."
+	out, err := list.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	adapterLibrary, checked := regexp.MustCompile(`^(github\.com/aws/|modernc\.org/)`), 0
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Fields(line)
+		from := strings.TrimPrefix(fields[0], module)
+		for _, imported := range fields[1:] {
+			checked++
+			to, ours := strings.CutPrefix(imported, module)
+			if ours && layerOf(to) > layerOf(from) || layerOf(from) <= lastEngineLayer && adapterLibrary.MatchString(imported) {
+				t.Errorf("%s may not import %s", from, to)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no import was found")
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages, err := filepath.Glob("*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	link := regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
+	for _, page := range append(pages, "../README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range link.FindAllStringSubmatch(string(text), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
+				t.Errorf("%s links to %s, which is not there", page, match[1])
+			}
+		}
+	}
+}
