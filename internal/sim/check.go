@@ -189,7 +189,7 @@ func (c *checker) requested(o *tracked, e effect, known *entry) {
 	c.running(o)
 	c.require(o.record != nil && o.record.Closure == nil, checkDoubled, o, "sent effect %s while it was closed or unrecorded", e.name)
 	for _, earlier := range o.entries {
-		if earlier.purpose == e.purpose && earlier != known && c.w.now < earlier.undoneAt && (!earlier.kept || earlier.name == e.name) {
+		if earlier.purpose == e.purpose && earlier != known && c.w.now < earlier.undoneAt && (!earlier.spare || earlier.name == e.name) {
 			c.require(false, checkDoubled, o, "sent effect %s again, though %s stands or is on its way (lands at %s)", e.name, earlier.name, earlier.landsAt)
 		}
 	}

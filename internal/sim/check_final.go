@@ -90,7 +90,7 @@ func (c *checker) completed(o *tracked, input order) {
 		c.require(has, checkLost, o, "was completed, and the target does not have effect %s as asked", wanted.name)
 	}
 	for _, e := range standing {
-		c.require(e.kept || slices.Contains(path, e.effect), checkDoubled, o, "was completed with effect %s standing unreviewed", e.name)
+		c.require(e.spare || slices.Contains(path, e.effect), checkDoubled, o, "was completed with effect %s standing unreviewed", e.name)
 	}
 }
 

@@ -168,7 +168,7 @@ func (p operator) resolve(o *tracked, d *operation.Dossier, target ops.Target) {
 		p.current.committed = func() {
 			switch e := o.entry(reviewed.Key); {
 			case how.Choice == ops.Keep:
-				e.kept = true
+				e.kept, e.spare = true, e.spare || d.FailureCode == operation.CodeEffectNotMet
 			case how.Choice == ops.Undone:
 				e.undoneAt = min(e.undoneAt, p.now)
 			}
@@ -178,7 +178,7 @@ func (p operator) resolve(o *tracked, d *operation.Dossier, target ops.Target) {
 }
 
 func (p operator) correct(o *tracked, d *operation.Dossier, target ops.Target) {
-	o.mended = o.mended || !p.whim(0.2)
+	o.mended = o.mended || !p.whim(0.4)
 	how := ops.Correction{Note: "mended " + p.unique(), AsNew: d.ConflictsWith != "", NewKey: p.chance(0.2)}
 	if !d.BusinessDeadline.IsZero() {
 		how.Deadline = epoch.Add(p.now + time.Hour)

@@ -38,7 +38,8 @@ const (
 	flawKinds
 )
 
-const flawedShare = 0.025
+// flawedOperations is about the same in every simulation, so a small one is mostly recovery.
+const flawedOperations = 90
 
 // produce schedules all the traffic, in bursts.
 func (w *world) produce() {
@@ -102,7 +103,7 @@ func (w *world) compose(f *flow, id, group string, size int) *message {
 		if f.settings.Split != nil {
 			o.order.ID = "item-" + strconv.Itoa(i)
 		}
-		if w.chance(flawedShare) || len(f.effects) > 1 && w.chance(flawedShare) {
+		if share := min(0.5, flawedOperations/float64(w.options.Operations)); w.chance(share) || len(f.effects) > 1 && w.chance(2*share) {
 			o.flaw = flaw(1 + w.random.IntN(int(flawKinds)-1))
 			if len(f.effects) > 1 && w.chance(0.5) {
 				o.flaw = declined
