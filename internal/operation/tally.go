@@ -29,6 +29,9 @@ type Group struct {
 	Unapproved bool `json:"-"`
 }
 
+// Awaiting reports whether the group is healthy deliveries that wait for their outcome.
+func (g Group) Awaiting() bool { return g.Code == "awaiting_outcome" && !g.NeedsPerson }
+
 // group is zero for a record without an open dossier.
 func (r *Record) group() Group {
 	if r.Case == nil || r.Closed() {
@@ -48,30 +51,45 @@ func (r *Record) group() Group {
 // A counter is spread over Shards partitions of tallySlots items, because transactions on one item
 // collide. An operation always uses the same slot, so no slot goes below zero.
 const (
-	tallySlots   = 16
-	groupPrefix  = "group#"
-	ledgerPrefix = "ledger#"
+	tallySlots = 16
+	// Slots is the number of items in all. Slot n holds dossiers of shard n % Shards.
+	Slots = Shards * tallySlots
+
+	tallyPartition = "tally"
+	groupPrefix    = "group#"
+	ledgerPrefix   = "ledger#"
 )
+
+func slotOf(h Handle) int { return spread(string(h), Slots) }
+
+func tallyKey(partition, name string, slot int) Key {
+	return Key{Table: Dossiers, Partition: sharded(partition, slot%Shards), Sort: sharded(name, slot/Shards)}
+}
 
 func (r *Record) tallyWrites(token string) []Write {
 	before, after := r.stored.group, r.group()
-	slot := spread(string(r.Handle()), Shards*tallySlots)
+	if before == after {
+		return nil
+	}
 	var writes []Write
-	add := func(name, counter string, delta int64) {
-		key := Key{Table: Dossiers, Partition: sharded("tally", slot%Shards), Sort: sharded(name, slot/Shards)}
-		writes = append(writes, Write{Action: Add, Item: Item{Key: key, Token: token, Counts: map[string]int64{counter: delta}}})
+	add := func(item Item) {
+		item.Token = token
+		writes = append(writes, Write{Action: Add, Item: item})
 	}
-	count := func(g Group, delta int64, ledgerEntry string) {
-		if g == (Group{}) {
-			add(ledgerPrefix+r.Workflow, ledgerEntry, 1)
-			return
+	slot := slotOf(r.Handle())
+	count := func(g Group, delta int64) {
+		if g != (Group{}) {
+			name, _ := json.Marshal(g)
+			add(Item{Key: tallyKey(tallyPartition, groupPrefix+string(name), slot), Counts: map[string]int64{"open": delta}})
 		}
-		name, _ := json.Marshal(g)
-		add(groupPrefix+string(name), "open", delta)
 	}
-	if before != after {
-		count(before, -1, "entered")
-		count(after, +1, "left")
+	count(before, -1)
+	count(after, +1)
+	if entries := r.ledgerEntries(before, after); len(entries) > 0 {
+		add(Item{Key: tallyKey(tallyPartition, ledgerPrefix+r.Workflow, slot), Counts: entries})
+	}
+	if r.State() == Abandoned && r.Closed() {
+		add(r.reasonCounter(slot))
 	}
 	return writes
 }
@@ -79,8 +97,8 @@ func (r *Record) tallyWrites(token string) []Write {
 // Tally is the counters, summed.
 type Tally struct {
 	Open map[Group]int64
-	// Ledger holds, by workflow, how many dossiers have ever "entered" and "left".
-	Ledger map[string]map[string]int64
+	// Ledger holds, by workflow, all that has ever happened to its dossiers.
+	Ledger map[string]Ledger
 
 	empty []Item
 }
@@ -89,7 +107,7 @@ type Tally struct {
 func (s Records) Tally(ctx context.Context) (*Tally, error) {
 	shards := make([][]Item, Shards)
 	err := s.env.Try(Shards, Shards, func(i int) error {
-		for item, err := range s.env.Items(ctx, Query{Table: Dossiers, Partition: sharded("tally", i), Limit: 1000}) {
+		for item, err := range s.env.Items(ctx, Query{Table: Dossiers, Partition: sharded(tallyPartition, i), Limit: 1000}) {
 			if err != nil {
 				return err
 			}
@@ -97,7 +115,7 @@ func (s Records) Tally(ctx context.Context) (*Tally, error) {
 		}
 		return nil
 	})
-	t := &Tally{Open: map[Group]int64{}, Ledger: map[string]map[string]int64{}}
+	t := &Tally{Open: map[Group]int64{}, Ledger: map[string]Ledger{}}
 	for _, items := range shards {
 		for _, item := range items {
 			err = errors.Join(err, t.add(item))
@@ -110,7 +128,7 @@ func (t *Tally) add(item Item) error {
 	name := item.Sort[:strings.LastIndex(item.Sort, "#")]
 	if workflow, ok := strings.CutPrefix(name, ledgerPrefix); ok {
 		if t.Ledger[workflow] == nil {
-			t.Ledger[workflow] = map[string]int64{}
+			t.Ledger[workflow] = Ledger{}
 		}
 		for counter, n := range item.Counts {
 			t.Ledger[workflow][counter] += n

@@ -1,0 +1,50 @@
+package operation
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+// ReportedDays is how far back the figures by day and by reason reach.
+const ReportedDays = 30
+
+const (
+	// Reasons are free text, so their counters lie apart from those that every sweep reads.
+	reasonPartition = "tally#reasons"
+	maxReason       = 120
+	// reasonsRead bounds a reading, to so many counters of each shard, the latest first.
+	reasonsRead = 500
+)
+
+func (r *Record) reasonCounter(slot int) Item {
+	day := r.Closure.At.Time().Truncate(24 * time.Hour)
+	name := day.Format(time.DateOnly) + "#" + r.Workflow + "#" + Clip(r.Closure.Reason, maxReason)
+	return Item{
+		Key: tallyKey(reasonPartition, name, slot), Counts: map[string]int64{"n": 1},
+		ExpiresAt: day.AddDate(0, 0, ReportedDays+1),
+	}
+}
+
+// Reasons counts abandonments by their reason, from a UTC day on, for one workflow or, given none,
+// for all. Among thousands of different reasons it leaves out the earliest.
+func (s Records) Reasons(ctx context.Context, workflow string, from time.Time) (map[string]int64, error) {
+	shards := make([][]Item, Shards)
+	err := s.env.Try(Shards, Shards, func(i int) (err error) {
+		shards[i], err = s.env.Store.Query(ctx, Query{
+			Table: Dossiers, Partition: sharded(reasonPartition, i), After: from.Format(time.DateOnly),
+			Descending: true, Limit: reasonsRead,
+		})
+		return err
+	})
+	reasons := map[string]int64{}
+	for _, items := range shards {
+		for _, item := range items {
+			_, name, _ := strings.Cut(item.Sort[:strings.LastIndex(item.Sort, "#")], "#")
+			if of, reason, _ := strings.Cut(name, "#"); workflow == "" || of == workflow {
+				reasons[reason] += item.Counts["n"]
+			}
+		}
+	}
+	return reasons, err
+}
