@@ -6,8 +6,10 @@ import (
 	"crypto/rand"
 	"embed"
 	"errors"
+	"html/template"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/internal/ops"
@@ -19,24 +21,35 @@ var files embed.FS
 // Console is an http.Handler for the root of a server on the loopback address.
 type Console struct {
 	operator *ops.Operator
-	stack    string
+	stack    Stack
 
 	// token is in the printed link, session in the cookie, and formKey in every form.
 	token, session, formKey string
 	// base is the unguessable path under which the pages are. See guard.go.
 	base string
 
-	pages   http.Handler
-	notices notices
+	pages     http.Handler
+	templates func() map[string]*template.Template
+	notices   notices
+	kept      keptFigures
 }
 
-// New returns a console that acts as the operator. Stack names the deployment on every page.
-func New(operator *ops.Operator, stack string) *Console {
+// Stack says which deployment a console is for.
+type Stack struct {
+	// Name is on every page.
+	Name string
+	// Flag, such as "--stack Prod", is added to suggested commands, so that pasting one acts on it.
+	Flag string
+}
+
+// New returns a console that acts as the operator.
+func New(operator *ops.Operator, stack Stack) *Console {
 	c := &Console{
 		operator: operator, stack: stack,
 		token: rand.Text(), session: rand.Text(), formKey: rand.Text(),
 		base: "/s/" + strings.ToLower(rand.Text()[:16]) + "/",
 	}
+	c.templates = sync.OnceValue(c.parseTemplates)
 	// Pages are siblings, so that links are relative, and ids go in the query, where any text is safe.
 	routes := http.NewServeMux()
 	for pattern, serve := range map[string]handler{

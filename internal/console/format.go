@@ -17,13 +17,14 @@ import (
 var functions = template.FuncMap{
 	"link": link, "amend": with, "to": dossierLink,
 	"number": number, "count": count, "span": span, "rate": rate, "percent": percent,
-	"words": words, "sentence": sentence, "visible": visible, "clip": clip, "pieces": pieces,
+	"words": words, "sentence": sentence, "visible": visible, "clip": clip,
 	"stamp":    func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 	"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"join":     func(items []string) string { return visible(strings.Join(items, ", ")) },
 	"list":     func(items ...string) []string { return items },
 	"kinds":    func() []string { return operation.CorrectionKinds },
 	"progress": progress,
+	"value":    func(p *float64) float64 { return *p },
 }
 
 func dossierLink(page string, d *operation.Dossier) string {
@@ -121,7 +122,7 @@ type piece struct {
 	Command bool
 }
 
-func pieces(text string) []piece {
+func pieces(text, flag string) []piece {
 	var all []piece
 	for text = visible(text); ; {
 		before, rest, _ := strings.Cut(text, "`reprise ")
@@ -130,6 +131,6 @@ func pieces(text string) []piece {
 		if !closed || strings.Count(strings.ReplaceAll(command, `\'`, ""), "'")%2 == 1 {
 			return append(all, piece{Text: text})
 		}
-		all, text = append(all, piece{Text: before}, piece{"reprise " + command, true}), after
+		all, text = append(all, piece{Text: before}, piece{strings.TrimSpace("reprise " + command + " " + flag), true}), after
 	}
 }

@@ -41,7 +41,7 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/" && matches(r.URL.Query().Get("token"), c.token):
 		c.signIn(w, r)
 	case !c.signedIn(r):
-		write(w, http.StatusUnauthorized, "locked", "locked", nil)
+		c.write(w, http.StatusUnauthorized, "locked", "locked", nil)
 	case r.Method == http.MethodGet, r.Method == http.MethodHead, c.acceptForm(w, r):
 		c.pages.ServeHTTP(w, r)
 	}

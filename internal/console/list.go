@@ -21,6 +21,8 @@ type listPage struct {
 	Families  []failure.Family
 	// Closed means that only closed dossiers are asked for, which no redrive takes.
 	Closed bool
+	// Group is set if all matches are of one group that needs a person, for its advice.
+	Group *ops.GroupStatus
 }
 
 // stateTab is a state to filter by. Count is empty where no counter knows it.
@@ -48,6 +50,10 @@ func (c *Console) list(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	page.Tabs = stateTabs(s.Filter, status.Groups, s.countable())
+	matching := slices.DeleteFunc(slices.Clone(status.Groups), func(g ops.GroupStatus) bool { return !covers(s.Filter, g) })
+	if s.countable() && len(matching) == 1 && matching[0].NeedsPerson {
+		page.Group = &matching[0]
+	}
 
 	filter := s.Filter
 	if filter.IDs != nil && filter.States == nil {

@@ -29,6 +29,7 @@ type overviewPage struct {
 	Rows      []*groupRow
 	// MoreRows counts the groups that were left off.
 	MoreRows int
+	Figures  *figures
 }
 
 // Automatic counts the open dossiers that need nobody.
@@ -74,6 +75,7 @@ func (c *Console) overview(w http.ResponseWriter, r *http.Request) error {
 	if page.Status, err = c.operator.Status(r.Context(), s.Filter.Workflow); err != nil {
 		return err
 	}
+	page.Figures = c.figuresOf(r.Context(), s.Filter.Workflow, page.Open)
 	rows := groupRows(page.Status, page.By, s.Query)
 	page.Rows, page.MoreRows = rows[:min(len(rows), maxRows)], max(0, len(rows)-maxRows)
 	c.render(w, r, view{Template: "overview", Title: "Overview", Section: "overview", Refresh: 15, Data: page})

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -34,40 +35,44 @@ type view struct {
 	Notice                         notice
 }
 
+// flagHint is how ops names a field for the command line, as in "a note (--note)".
+var flagHint = regexp.MustCompile(` \(--[a-z-]+\)`)
+
 // Problem is Err, worded for a page that already names the operation.
 func (v view) Problem() string {
 	if refusal, ok := errors.AsType[*ops.Refusal](v.Err); ok {
 		return sentence(refusal.Reason)
 	}
 	if errors.Is(v.Err, errNoPage) || statusOf(v.Err) == http.StatusBadRequest {
-		return sentence(v.Err.Error())
+		return sentence(flagHint.ReplaceAllString(v.Err.Error(), ""))
 	}
 	return v.Err.Error()
 }
 
-// templates holds each page with the layout. They are parsed on first use, to spare other commands.
-var templates = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html"))
+// parseTemplates returns each page with the layout.
+func (c *Console) parseTemplates() map[string]*template.Template {
+	aimed := template.FuncMap{"pieces": func(text string) []piece { return pieces(text, c.stack.Flag) }}
+	shared := template.Must(template.New("").Funcs(functions).Funcs(aimed).ParseFS(files, "templates/layout.html", "templates/parts.html"))
 	names, _ := fs.Glob(files, "templates/pages/*.html")
 	pages := map[string]*template.Template{}
 	for _, name := range names {
 		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
 	return pages
-})
+}
 
 func (c *Console) render(w http.ResponseWriter, r *http.Request, v view) {
-	v.Stack, v.Operator, v.Base, v.FormKey = c.stack, c.operator.Name(), c.base, c.formKey
+	v.Stack, v.Operator, v.Base, v.FormKey = c.stack.Name, c.operator.Name(), c.base, c.formKey
 	v.Notice = c.notices.take(r.URL.Query().Get("notice"))
 	if v.Form == nil {
 		v.Form = r.PostForm
 	}
-	write(w, statusOf(v.Err), v.Template, "layout", v)
+	c.write(w, statusOf(v.Err), v.Template, "layout", v)
 }
 
-func write(w http.ResponseWriter, status int, page, entry string, data any) {
+func (c *Console) write(w http.ResponseWriter, status int, page, entry string, data any) {
 	var body bytes.Buffer
-	if err := templates()[page].ExecuteTemplate(&body, entry, data); err != nil {
+	if err := c.templates()[page].ExecuteTemplate(&body, entry, data); err != nil {
 		http.Error(w, "the page cannot be drawn: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
