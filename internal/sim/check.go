@@ -132,7 +132,7 @@ func (c *checker) received(s *source, batch []operation.Message) {
 
 func (c *checker) acknowledged(m operation.Message) {
 	for _, o := range c.operationsOf(m) {
-		c.require(o.state != "" || o.record != nil && o.record.Closure != nil, checkLost, o,
+		c.require(o.state != "" || o.record != nil && o.record.closure != "", checkLost, o,
 			"had its message acknowledged while it was open and had no dossier")
 	}
 }
@@ -187,7 +187,7 @@ func (c *checker) corrected(o *tracked, rerun []string) {
 // requested is an effect's request leaving. Known is the entry that the target will take it for.
 func (c *checker) requested(o *tracked, e effect, known *entry) {
 	c.running(o)
-	c.require(o.record != nil && o.record.Closure == nil, checkDoubled, o, "sent effect %s while it was closed or unrecorded", e.name)
+	c.require(o.record != nil && o.record.closure == "", checkDoubled, o, "sent effect %s while it was closed or unrecorded", e.name)
 	for _, earlier := range o.entries {
 		if earlier.purpose == e.purpose && earlier != known && c.w.now < earlier.undoneAt && (!earlier.spare || earlier.name == e.name) {
 			c.require(false, checkDoubled, o, "sent effect %s again, though %s stands or is on its way (lands at %s)", e.name, earlier.name, earlier.landsAt)

@@ -35,15 +35,15 @@ func (c *checker) stirring() string {
 // final accounts for everything that was sent.
 func (c *checker) final() {
 	for _, o := range c.operations {
-		if !c.require(o.record != nil && (o.record.Closure != nil || o.state != ""), checkLost, o, "is neither closed nor in a dossier") ||
-			!c.require(o.record.Closure != nil, checkSettled, o, "is still open %s after the faults stopped", c.w.now-faultyTime) {
+		if !c.require(o.record != nil && (o.record.closure != "" || o.state != ""), checkLost, o, "is neither closed nor in a dossier") ||
+			!c.require(o.record.closure != "", checkSettled, o, "is still open %s after the faults stopped", c.w.now-faultyTime) {
 			return
 		}
 		input := o.order
 		if o.state != "" {
 			input = c.finalDossier(o)
 		}
-		if c.w.reached("operation " + string(o.record.Closure.Outcome)); o.record.Closure.Outcome == operation.OutcomeCompleted {
+		if c.w.reached("operation " + o.record.outcome); o.record.outcome == "completed" {
 			c.completed(o, input)
 		} else {
 			c.require(o.givenUp && o.state == "abandoned", checkLost, o, "was given up, and no operator asked for that")
@@ -83,7 +83,7 @@ func (c *checker) content(reference string) []byte {
 // completed demands that the target has what the input asks for and nothing else, but for what an
 // operator chose to keep.
 func (c *checker) completed(o *tracked, input order) {
-	path := o.flow.path(input, o.record.Version)
+	path := o.flow.path(input, o.record.version)
 	standing := slices.DeleteFunc(slices.Clone(o.entries), func(e *entry) bool { return e.undoneAt != never })
 	for _, wanted := range path {
 		has := slices.ContainsFunc(standing, func(e *entry) bool { return e.effect == wanted && (e.kept || e.amount == input.Amount) })

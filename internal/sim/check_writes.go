@@ -26,12 +26,42 @@ var legalMoves = map[string][]string{
 // claims is what Reprise has written of an operation.
 type claims struct {
 	handle operation.Handle
-	record *operation.Record
+	record *record
 	// state is where the history has led, and lastEntry the key of its latest part.
 	state, lastEntry string
 	needsPerson      bool
 	// granted lasts from a run's grant until a person has the operation again.
 	granted bool
+}
+
+// record is the little that the checker reads of an operation's stored record.
+type record struct {
+	workflow, fingerprint, version string
+	// closure is its JSON, and empty while the operation is open.
+	closure, outcome string
+	code, run        string
+	generation       int64
+}
+
+// readRecord skips the checkpoints: decoding them too would take a tenth of a simulation's time.
+func readRecord(data []byte) *record {
+	r := &record{}
+	gjson.ParseBytes(data).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "w":
+			r.workflow = value.Str
+		case "fp":
+			r.fingerprint = value.Str
+		case "v":
+			r.version = value.Str
+		case "x":
+			r.closure, r.outcome = value.Raw, value.Get("o").Str
+		case "case":
+			r.code, r.run, r.generation = value.Get("failure.code").Str, value.Get("replay.run").Str, value.Get("generation").Int()
+		}
+		return true
+	})
+	return r
 }
 
 // runClaims is what Reprise has written of a run.
@@ -69,23 +99,22 @@ func (c *checker) written(by *process, writes []operation.Write) {
 }
 
 func (c *checker) recordWritten(by *process, item *operation.Item) *tracked {
-	r, handle := &operation.Record{}, operation.Handle(item.Partition)
-	c.must(json.Unmarshal(item.Data, r))
+	r, handle := readRecord(item.Data), operation.Handle(item.Partition)
 	if c.w.options.Trace != nil {
 		_, _ = c.w.options.Trace.Write([]byte("\t" + item.Partition + " " + string(item.Data) + "\n"))
 	}
-	o := c.byBody[[2]string{r.Workflow, r.Fingerprint}]
+	o := c.byBody[[2]string{r.workflow, r.fingerprint}]
 	if o == nil {
 		c.fail(checkLost, "operation %s has a body that nobody sent", handle)
 		return nil
 	}
 	before := o.record
 	if before == nil {
-		before, o.handle, c.byHandle[handle] = &operation.Record{}, handle, o
+		before, o.handle, c.byHandle[handle] = &record{}, handle, o
 	}
 	c.require(o.handle == handle, checkDoubled, o, "was recorded a second time, as %s", handle)
-	c.require(before.Closure == nil || r.Closure != nil && *r.Closure == *before.Closure, checkTransitions, o, "changed after it was closed")
-	if o.record = r; before.Closure == nil && r.Closure != nil {
+	c.require(before.closure == "" || r.closure == before.closure, checkTransitions, o, "changed after it was closed")
+	if o.record = r; before.closure == "" && r.closure != "" {
 		c.closed++
 	}
 	for _, run := range o.steps {
@@ -95,9 +124,9 @@ func (c *checker) recordWritten(by *process, item *operation.Item) *tracked {
 		by.committed = nil
 		committed()
 	}
-	if r.Case != nil && r.Case.Replay != nil {
-		run := c.run(r.Case.Replay.Run)
-		if run.marked[o] = true; before.Case != nil && r.Case.Generation > before.Case.Generation {
+	if r.run != "" {
+		run := c.run(r.run)
+		if run.marked[o] = true; r.generation > before.generation {
 			run.grants++
 			c.grantWritten(by, o)
 		}
@@ -124,7 +153,7 @@ func (c *checker) historyWritten(o *tracked, item *operation.Item) {
 			c.w.reached("move: " + from + " > " + to)
 		}
 		if from != to && to == "failed_captured" {
-			c.w.reached("code: " + o.record.Case.Failure.Code)
+			c.w.reached("code: " + o.record.code)
 		}
 	}
 }

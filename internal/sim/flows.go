@@ -75,13 +75,13 @@ type flow struct {
 	effects []effect
 	breaker bool
 
-	settings       *config.Workflow
-	work, dead     *source
-	deployed       []workflow.Definition
-	releases       int
-	warm           []*executor.Executor
-	paused         bool
-	throttledUntil time.Duration
+	settings                *config.Workflow
+	work, dead              *source
+	deployed                []workflow.Definition
+	releases                int
+	warm                    []*executor.Executor
+	paused                  bool
+	throttledUntil, nextRun time.Duration
 }
 
 const (

@@ -69,7 +69,9 @@ func (p operator) visit(f *flow) {
 			replay = p.tend(o, d) || replay
 		}
 	}
-	if replay {
+	if replay && (p.now >= f.nextRun || p.whim(0.1)) {
+		// Waiting a while gives the next run more members, and so more stages.
+		f.nextRun = p.now + p.between(2*time.Minute, 9*time.Minute)
 		p.startRun(f)
 	}
 }
