@@ -30,7 +30,7 @@ type Group struct {
 }
 
 // Awaiting reports whether the group is healthy deliveries that wait for their outcome.
-func (g Group) Awaiting() bool { return g.Code == "awaiting_outcome" && !g.NeedsPerson }
+func (g Group) Awaiting() bool { return g.Code == CodeAwaitingOutcome && !g.NeedsPerson }
 
 // group is zero for a record without an open dossier.
 func (r *Record) group() Group {
