@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/alert"
 	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/config/configfile"
 	"github.com/reprise/reprise/internal/devstack"
@@ -75,7 +76,7 @@ func (a *app) dev(file string, port int) error {
 	var mountErr error
 	stack, err := devstack.Start(a.ctx, devstack.Options{
 		Config: settings, ConfigDir: configDir, Dir: a.localDir(), Port: port,
-		Logger: a.logger(), Output: safeWriter{a.log},
+		Logger: a.logger(), Output: safeWriter{a.log}, Alerter: alert.Printer{Out: safeWriter{a.log}, Dir: a.localDir()},
 		Handler: func(env *operation.Env) http.Handler {
 			routes := http.NewServeMux()
 			for name, mount := range devMounts {

@@ -8,7 +8,7 @@ func init() {
 			Use:   "pause WORKFLOW",
 			Short: "Stop delivering a workflow's messages",
 			Long: `Stops delivering a workflow's messages. They wait in its queue and spend no attempts, but on SQS
-they expire with the queue's retention, after 14 days. To pause a redrive, use redrive pause.`,
+they expire with the queue's retention, after 7 days. To pause a redrive, use redrive pause.`,
 			Example: "  reprise pause invoices",
 		})
 	})
@@ -35,7 +35,7 @@ func (a *app) pauses(paused bool, cmd *cobra.Command) *cobra.Command {
 				return
 			}
 			p.paragraph("", a.aim(w.Name+" is paused, and its messages wait in the queue. On SQS they expire with the queue's "+
-				"retention, 14 days after they were sent, so run `reprise resume "+w.Name+"` before then."))
+				"retention, 7 days after they were sent, so run `reprise resume "+w.Name+"` before then."))
 		})
 	}
 	return cmd

@@ -14,7 +14,7 @@ func init() { register(groupInspect, payloadCommand) }
 
 func payloadCommand(a *app) *cobra.Command {
 	var part ops.Part
-	var erase bool
+	var erase, fixture bool
 	cmd := &cobra.Command{
 		Use:   "payload WORKFLOW ID",
 		Short: "Read or erase an operation's content",
@@ -22,6 +22,7 @@ func payloadCommand(a *app) *cobra.Command {
 spelled out on a terminal. No other command prints content, and the history records each reading.`,
 		Example: `  reprise payload invoices INV-4 --original > received.json
   reprise payload invoices INV-4 --step extract
+  reprise payload invoices INV-4 --fixture > testdata/inv-4.json
   reprise payload invoices INV-4 --erase`,
 		Args: arguments(2, 2), ValidArgsFunction: a.workflowThen(cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,7 +36,12 @@ spelled out on a terminal. No other command prints content, and the history reco
 			if erase {
 				return a.erase(target)
 			}
-			content, _, err := a.operator.Payload(a.ctx, target, part)
+			var content []byte
+			if fixture {
+				content, err = a.operator.Export(a.ctx, target)
+			} else {
+				content, _, err = a.operator.Payload(a.ctx, target, part)
+			}
 			if err != nil {
 				return err
 			}
@@ -46,8 +52,9 @@ spelled out on a terminal. No other command prints content, and the history reco
 	flags.BoolVar(&part.Original, "original", false, "the input as it was received")
 	flags.StringVar(&part.Step, "step", "", "this `STEP`'s saved output")
 	flags.BoolVar(&part.Attributes, "attributes", false, "the message attributes")
+	flags.BoolVar(&fixture, "fixture", false, "the input and the saved steps, as a fixture for workflowtest")
 	flags.BoolVar(&erase, "erase", false, "delete all content of a closed operation, for good")
-	cmd.MarkFlagsMutuallyExclusive("original", "step", "attributes", "erase")
+	cmd.MarkFlagsMutuallyExclusive("original", "step", "attributes", "fixture", "erase")
 	return cmd
 }
 

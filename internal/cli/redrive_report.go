@@ -120,6 +120,9 @@ func (a *app) printRun(p *printer, run redrive.Report) {
 	}
 	p.line("\n%s %d initial = %d completed + %d abandoned + %d failed again + %d remaining",
 		balance, run.Initial, run.Completed, run.Abandoned, run.FailedAgain, run.Remaining)
+	if run.Unconfirmed > 0 {
+		p.line("%d of the completed are unconfirmed: they only failed to come back.", run.Unconfirmed)
+	}
 	a.printReasons(p, "Skipped, and among the remaining", run.Skipped)
 	if run.Stop != nil {
 		p.line("")
@@ -147,6 +150,8 @@ func printStages(p *printer, run redrive.Report) {
 		took := "-"
 		if !s.EndedAt.IsZero() {
 			took = span(s.EndedAt.Sub(s.StartedAt))
+		} else if run.Stop != nil {
+			took = span(run.Stop.At.Sub(s.StartedAt))
 		}
 		t.row(s.Number, rate(s.Rate), s.Sent, s.Completed, s.FailedAgain, s.Duplicates, took, byCode(s.FailedByCode))
 		completed, failed = completed+s.Completed, failed+s.FailedAgain

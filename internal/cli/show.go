@@ -112,6 +112,8 @@ func printReferences(p *printer, d *operation.Dossier) {
 	p.field("model", joined(", ", d.Model, labelled("schema", d.SchemaVersion),
 		labelled("tokens in", d.InputTokens), labelled("out", d.OutputTokens), labelled("cost", d.Cost)))
 	p.field("group", d.Group)
+	p.field("envelope", d.Envelope)
+	p.field("origin", d.Origin)
 	if d.Erased {
 		p.field("input", "erased")
 	} else {

@@ -24,6 +24,7 @@ func statusCommand(a *app) *cobra.Command {
 	filters := &filterFlags{cmd: cmd, names: []string{"workflow"}}
 	cmd.Flags().StringVar(&filters.filter.Workflow, "workflow", "", "only this `WORKFLOW`")
 	_ = cmd.RegisterFlagCompletionFunc("workflow", a.completeWorkflow)
+	days := addDays(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		filter, err := filters.resolve(a, args)
 		if err != nil {
@@ -33,8 +34,13 @@ func statusCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(status, func(p *printer) {
+		report, err := a.withMetrics(status, filter.Workflow, *days)
+		if err != nil {
+			return err
+		}
+		return a.print(report, func(p *printer) {
 			a.printStatus(p, status)
+			printMetrics(p, report.Metrics)
 			a.warnIfIdle("nothing moves")
 		})
 	}

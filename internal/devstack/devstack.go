@@ -30,7 +30,9 @@ type Options struct {
 	Definitions []workflow.Definition
 
 	Logger *slog.Logger
-	Meter  operation.Meter
+	// Meter replaces the stack's own, which keeps figures by day.
+	Meter   operation.Meter
+	Alerter operation.Alerter
 	// Output receives what workers print, from several goroutines. It defaults to standard error.
 	Output io.Writer
 
@@ -98,7 +100,10 @@ func (s *Stack) open(ctx context.Context) (err error) {
 		return err
 	}
 	s.env = s.local.Env()
-	s.env.Logger, s.env.Meter = s.options.Logger, s.options.Meter
+	s.env.Logger, s.env.Alerter = s.options.Logger, s.options.Alerter
+	if s.options.Meter != nil {
+		s.env.Meter = s.options.Meter
+	}
 	s.env.Workers = directWorkers{s.env.Workers, s}
 	if err := s.startWorkers(ctx); err != nil {
 		return err

@@ -38,7 +38,7 @@ type poller struct {
 // consume starts the pollers of a workflow.
 func (s *Stack) consume(w *config.Workflow) {
 	dead := poller{
-		workflow: w.Name, queue: operation.DeadLetterQueue(w.Name),
+		workflow: w.Name, queue: operation.DeadLetterQueue(w.Name), pausable: w.Adopt != nil,
 		batch: classifierBatch, invocations: classifierInvocations, hide: classifierVisibility,
 		invoke: func(messages []operation.Message) ([]string, error) {
 			ctx, cancel := context.WithTimeout(s.working, classifierTimeout)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/internal/config"
+	"github.com/reprise/reprise/internal/envsecret"
 	"github.com/reprise/reprise/internal/executor"
 	"github.com/reprise/reprise/internal/httpflow"
 	"github.com/reprise/reprise/internal/local"
@@ -23,14 +24,18 @@ func (s *Stack) startWorkers(ctx context.Context) error {
 		worker := &function{timeout: w.Timeout.Std(), calls: make(chan struct{}, maxCalls)}
 		s.workers[name] = worker
 
+		variables, err := envsecret.Resolve(ctx, local.Secrets{}, w.Env)
+		if err != nil {
+			return fmt.Errorf("workflow %s: %w", name, err)
+		}
+		worker.spec.Env = variables
 		env := *s.env
-		env.Secrets = local.Secrets{Env: w.Env}
+		env.Secrets = local.Secrets{Env: variables}
 		definitions := executor.Unwrap(s.options.Definitions...)
 		if w.HTTP != nil {
 			definitions = executor.Unwrap(httpflow.Definition(&env, w))
 		}
 		if slices.ContainsFunc(definitions, func(d *executor.Definition) bool { return d == nil || d.Name == name }) {
-			var err error
 			if worker.inProcess, err = executor.New(&env, name, definitions...); err != nil {
 				return err
 			}
@@ -54,8 +59,8 @@ func (s *Stack) startProcess(ctx context.Context, w *config.Workflow, worker *fu
 		}
 	}
 	worker.spec = child.Spec{
-		Binary: binaries[folder], WorkDir: s.options.ConfigDir, Env: w.Env, Dir: s.options.Dir, Workflow: w.Name,
-		Output: s.options.Output, Logger: s.env.Log(), Meter: s.options.Meter,
+		Binary: binaries[folder], WorkDir: s.options.ConfigDir, Env: worker.spec.Env, Dir: s.options.Dir, Workflow: w.Name,
+		Output: s.options.Output, Logger: s.env.Log(), Meter: s.env.Meter,
 	}
 	process, err := worker.take(ctx)
 	if err == nil {

@@ -47,6 +47,7 @@ type Stack struct {
 	salt     string
 	env      *operation.Env
 	scrubber scrubber
+	meter    meter
 }
 
 // Create makes a stack in a directory, or gives the one that is there new settings.
@@ -77,7 +78,7 @@ func Memory(cfg *config.Config, clock operation.Clock) (*Stack, error) { return 
 func (s *Stack) Env() *operation.Env { return s.env }
 
 // Close may be called more than once.
-func (s *Stack) Close() error { return errors.Join(s.scrubber.flush(), s.db.close()) }
+func (s *Stack) Close() error { return errors.Join(s.meter.flush(), s.scrubber.flush(), s.db.close()) }
 
 func noStack(dir string) error {
 	return fmt.Errorf("%w in %s: run `reprise dev --dir %s` to make one", ErrNoStack, dir, operation.ShellWord(dir))
@@ -116,7 +117,7 @@ func start(dir string, cfg *config.Config, clock operation.Clock) (*Stack, error
 	if s.db, err = openDatabase(name); err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", filepath.Join(dir, databaseFile), err)
 	}
-	s.scrubber.db = s.db
+	s.scrubber.db, s.meter.stack = s.db, s
 	ctx := context.Background()
 	if err = s.db.read(ctx, func(c *conn) { c.exec(pragmas) }); err != nil {
 		err = fmt.Errorf("cannot open %s: %w", filepath.Join(dir, databaseFile), err)
@@ -131,7 +132,7 @@ func start(dir string, cfg *config.Config, clock operation.Clock) (*Stack, error
 	s.env = &operation.Env{
 		Config: s.config, Clock: clock,
 		Store: store{s}, Blobs: blobs{s}, Queues: queues{s}, Workers: workers{s}, Executions: executions{s},
-		Secrets: Secrets{},
+		Secrets: Secrets{}, Meter: &s.meter, MetricHistory: &s.meter,
 	}
 	return s, nil
 }

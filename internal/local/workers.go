@@ -67,13 +67,14 @@ func (w workers) Call(ctx context.Context, workflow string, request []byte) ([]b
 }
 
 func (w workers) SetPaused(ctx context.Context, workflow string, paused bool) error {
-	if err := w.checkWorker(workflow); err != nil {
+	if _, err := w.config.Workflow(workflow); err != nil {
 		return err
 	}
 	return w.db.write(ctx, func(c *conn) { setSetting(c, "paused:"+workflow, strconv.FormatBool(paused)) })
 }
 
-// Paused reports what Workers.SetPaused last set. It is for whoever polls the queue to honour.
+// Paused reports what Workers.SetPaused last set. It is for whoever polls the work queue, or an
+// adopted workflow's DLQ, to honour.
 func (s *Stack) Paused(ctx context.Context, workflow string) (paused bool, err error) {
 	err = s.db.read(ctx, func(c *conn) { paused = setting(c, "paused:"+workflow) == "true" })
 	return paused, err
