@@ -103,6 +103,7 @@ func TestEachShapeOpensOneDossier(t *testing.T) {
 		{"[" + n8n("5", "", throttled) + "]", "n8n:w1:5 quarantined temporary/rate_limited", true, nil},
 		{n8n("5", "", `{"message":"Gateway timed out","httpCode":"504"}`), "n8n:w1:5 needs_reconciliation unknown/timeout", true, nil},
 		{n8n("5", "", `{"message":"Forbidden","httpCode":403}`), "n8n:w1:5 quarantined permanent/permission_denied", true, nil},
+		{n8n("5", "", `{"message":null}`), "n8n:w1:5 needs_reconciliation unknown/no_cause", true, nil},
 		{triggerFailure, "n8n:w1:", true, nil},
 		{destination, "req-1 needs_reconciliation unknown/timeout", false, nil},
 		{streamFailure, "req-2 needs_reconciliation unknown/", true, nil},
@@ -110,7 +111,7 @@ func TestEachShapeOpensOneDossier(t *testing.T) {
 		{`{"operation_id":12345678901234567890,"payload":{"n":1},"status":"429","headers":{"retry-after":90}}`, "12345678901234567890 retry_wait temporary/rate_limited", false, []string{`{"n":1}`}},
 		{`{"payload":{"ref":"r-1"},"status":504}`, "r-1 needs_reconciliation unknown/timeout", false, nil},
 		{`{"payload":{"ref":"r-1"},"status":504,"effect":false}`, "r-1 retry_wait temporary/timeout", false, []string{`{"ref":"r-1"}`}},
-		{`{"operation_id":"a","payload":null,"status":429}`, "a quarantined temporary/rate_limited", true, nil},
+		{`{"operation_id":"a","payload":null,"status":429.0}`, "a quarantined temporary/rate_limited", true, nil},
 	} {
 		for _, ordering := range []string{"none", "pause"} {
 			f := setUp(t, "id_from: ref, ordering: "+ordering)

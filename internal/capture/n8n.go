@@ -30,7 +30,8 @@ func parseN8N(doc gjson.Result, data []byte) (Report, error) {
 	} else if code.Str != "" {
 		r.observation.Error = strings.TrimSpace(r.observation.Error + " " + code.Str)
 	}
-	if r.observation.Error == "" && r.observation.Status == 0 {
+	r.noCause = r.observation.Error == "" && r.observation.Status == 0
+	if !cause.Exists() {
 		return Report{}, errors.New("the n8n report has no error: send all that the Error Trigger gives")
 	}
 

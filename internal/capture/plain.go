@@ -61,10 +61,10 @@ func (f *Fields) Text(name string) string {
 	return textOf(value)
 }
 
-// Number reads a whole number from 0 to limit, quoted or not.
+// Number reads a whole number from 0 to limit, quoted or not, and also as a data frame writes it: 429.0.
 func (f *Fields) Number(name string, limit int) int {
 	text := textOf(f.get(name))
-	number, err := strconv.Atoi(text)
+	number, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
 	if text != "" && (err != nil || number < 0 || number > limit) {
 		f.wrong(name, fmt.Sprintf("a whole number up to %d", limit))
 	}

@@ -54,7 +54,7 @@ func (t *target) deliverForReport(ctx context.Context, key string, body json.Raw
 	case sendErr != nil:
 		return receipt{}, sendErr
 	}
-	return receipt{}, failure.Unknown(codeAwaitingOutcome, "the target accepted it, and has yet to report its outcome")
+	return receipt{}, failure.Unknown(operation.CodeAwaitingOutcome, "the target accepted it, and has yet to report its outcome")
 }
 
 // lookForReport is asked once the wait for a report is over.

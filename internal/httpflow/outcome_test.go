@@ -131,7 +131,7 @@ func TestAReportedFailureIsNoProofThatNothingHappened(t *testing.T) {
 		if !f.record().NeedsPerson() {
 			t.Error("nothing more will be reported, so its owner should have it")
 		}
-		f.run(time.Hour)
+		f.run(12 * time.Minute)
 		f.want("needs_reconciliation unknown/rate_limited", 1)
 	}
 
@@ -213,7 +213,7 @@ func TestAReportCountsOnlyAgainstItsKey(t *testing.T) {
 
 func TestWaitingTripsNoBreakerAndHaltsNoRedrive(t *testing.T) {
 	const operations = 8
-	f := newFlow(t, "evidence: {by: report, within: 1h}, dependency: crm", "")
+	f := newFlow(t, "evidence: {by: report, within: 1h}, dependency: crm", "redrive: {outcome_timeout: 2m}")
 	f.answers(answer(403, ""))
 	for i := range operations {
 		f.send(fmt.Sprint("op", i))
@@ -221,7 +221,7 @@ func TestWaitingTripsNoBreakerAndHaltsNoRedrive(t *testing.T) {
 	f.answers(answer(200, ""))
 	f.redrive("access is back")
 	for reported := operations; reported < 2*operations; {
-		f.run(20 * time.Minute)
+		f.run(3 * time.Minute)
 		if len(f.deliveries) == reported {
 			t.Fatalf("the run stopped after %d of %d:\n%s", reported-operations, operations, &f.log)
 		}

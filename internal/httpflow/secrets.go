@@ -59,13 +59,13 @@ func (s *secrets) read(ctx context.Context, reference string) (string, error) {
 	value, err := s.source.Secret(ctx, reference)
 	if err != nil {
 		if cause := (failure.Classifier{}).Error(err); cause.Family == failure.FamilyTemporary {
-			return "", failure.Temporary(codeSecretUnavailable, "%v", err).After(cause.RetryAfter)
+			return "", failure.Temporary(operation.CodeSecretUnavailable, "%v", err).After(cause.RetryAfter)
 		}
-		return "", failure.Permanent(codeSecretUnavailable, "%v", err)
+		return "", failure.Permanent(operation.CodeSecretUnavailable, "%v", err)
 	}
 	// A secret that was stored from a file usually ends in a line break.
 	if value = strings.TrimSpace(value); value == "" || strings.ContainsFunc(value, unicode.IsControl) {
-		return "", failure.Permanent(codeSecretUnavailable, "%s is empty or holds a control character", reference)
+		return "", failure.Permanent(operation.CodeSecretUnavailable, "%s is empty or holds a control character", reference)
 	}
 	s.values = append(s.values, value)
 	return value, nil
