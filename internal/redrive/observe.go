@@ -10,8 +10,6 @@ import (
 	"github.com/reprise/reprise/shared/failure"
 )
 
-const codeAwaitingOutcome = "awaiting_outcome"
-
 // observe reads the records of the members in flight, and halts the run if they call for it.
 // Queue counts lag and say nothing of success, so only recorded outcomes count.
 func (d *driver) observe(ctx context.Context) error {
@@ -96,7 +94,7 @@ func (d *driver) await(s seat, r *operation.Record, now time.Time) {
 		d.unstarted++
 	}
 	// A delivery that waits for its report has not failed, and its wait is the workflow's own choice.
-	awaitsReport := c.State == operation.NeedsReconciliation && c.Failure.Code == codeAwaitingOutcome
+	awaitsReport := c.State == operation.NeedsReconciliation && c.Failure.Code == operation.CodeAwaitingOutcome
 	if c.Replay.Failures > 0 && !awaitsReport && !s.Troubled && d.counts(s) && !d.accepts(c.Failure.Code) {
 		s.Troubled, s.page.dirty = true, true
 		run.Recent.Troubled++
