@@ -1,0 +1,200 @@
+package infra
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awskms"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/constructs-go/constructs/v10"
+
+	emf "github.com/reprise/reprise/internal/aws/metrics"
+	"github.com/reprise/reprise/internal/metrics"
+)
+
+// The sweeper raises the alerts about each workflow, so a workflow needs no alarm of its own.
+// CloudWatch watches what the sweeper cannot: the sweeper itself, and Lambda.
+
+// CloudWatch's limits on one alarm, and CloudFormation's on one stack.
+const (
+	maxAlarmActions = 5
+	maxAlarmMetrics = 10
+	maxResources    = 500
+)
+
+// owner is a team, and what it answers for.
+type owner struct {
+	workers, addresses []string
+}
+
+func (d *deployment) addMonitoring() error {
+	owners := map[string]owner{}
+	for _, name := range d.config.Names() {
+		w := d.config.Workflows[name]
+		o := owners[w.Owner]
+		if o.addresses = append(o.addresses, w.Alerts.Email...); w.Adopt == nil {
+			o.workers = append(o.workers, d.prefix.Worker(name))
+		}
+		owners[w.Owner] = o
+	}
+	scope := constructs.NewConstruct(d.Construct, new("Alerts"))
+	key := d.addAlertKey(scope)
+	var topics []any
+	for _, name := range slices.Sorted(maps.Keys(owners)) {
+		topic := d.addOwner(scope, name, owners[name], key)
+		topics = append(topics, topic.TopicArn())
+	}
+	for i, some := range slices.Collect(slices.Chunk(topics, maxAlarmActions)) {
+		d.addStackAlarms(scope, i, some)
+	}
+	d.letSweeperAlert(key)
+	d.addDashboard(scope)
+	return d.checkRoom(len(owners))
+}
+
+// addAlertKey makes a key of its own, because CloudWatch can publish to an encrypted topic only if
+// the key's policy says so, and neither AWS's key nor an imported one can be told to.
+func (d *deployment) addAlertKey(scope constructs.Construct) awskms.Key {
+	key := awskms.NewKey(scope, new("Key"), &awskms.KeyProps{
+		Description:       new("Reprise (" + string(d.prefix) + "): encrypts alerts"),
+		EnableKeyRotation: new(true),
+		RemovalPolicy:     awscdk.RemovalPolicy_DESTROY,
+	})
+	key.AddToResourcePolicy(forCloudWatch(allow([]string{"kms:Decrypt", "kms:GenerateDataKey*"}, "*")), nil)
+	return key
+}
+
+func forCloudWatch(s statement) awsiam.PolicyStatement {
+	granted := s.iam()
+	granted.AddServicePrincipal(new("cloudwatch.amazonaws.com"), nil)
+	return granted
+}
+
+func (d *deployment) addOwner(parent constructs.Construct, name string, o owner, key awskms.Key) awssns.ITopic {
+	suffix := emf.TopicSuffix(name)
+	var scope constructs.Construct
+	if id := new("Owner-" + suffix); d.props.NestedStacks {
+		scope = awscdk.NewNestedStack(parent, id, nil)
+	} else {
+		scope = constructs.NewConstruct(parent, id)
+	}
+	topic := awssns.NewTopic(scope, new("Topic"), &awssns.TopicProps{
+		TopicName: new(emf.Topics(d.prefix) + suffix), MasterKey: key, EnforceSSL: new(true),
+	})
+	topic.AddToResourcePolicy(forCloudWatch(allow([]string{"sns:Publish"}, *topic.TopicArn()).
+		when("ArnLike", "aws:SourceArn", d.arn("cloudwatch", "alarm:*"))))
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(o.addresses))) {
+		awssns.NewCfnSubscription(scope, new("Email-"+address), &awssns.CfnSubscriptionProps{
+			TopicArn: topic.TopicArn(), Protocol: new("email"), Endpoint: &address,
+		})
+	}
+	for i, workers := range slices.Collect(slices.Chunk(o.workers, maxAlarmMetrics)) {
+		d.addAlarm(scope, "recursion-of-"+suffix, i, []any{topic.TopicArn()}, d.droppedInvocations(workers))
+	}
+	return topic
+}
+
+// addStackAlarms tells some of the owners about what all of them depend on.
+func (d *deployment) addStackAlarms(scope constructs.Construct, part int, topics []any) {
+	sweeper := d.prefix.Function("sweeper")
+	everyMinute := func(minutes float64, namespace, metric, dimension, value string) *awscloudwatch.CfnAlarmProps {
+		return &awscloudwatch.CfnAlarmProps{
+			Namespace: &namespace, MetricName: &metric, Statistic: new("Sum"), Period: new(time.Minute.Seconds()), EvaluationPeriods: &minutes,
+			Dimensions: []any{&awscloudwatch.CfnAlarm_DimensionProperty{Name: &dimension, Value: &value}},
+			OkActions:  &topics,
+		}
+	}
+	silent := everyMinute(5, emf.Namespace, metrics.Sweeps, emf.DimensionDeployment, string(d.prefix))
+	silent.ComparisonOperator, silent.TreatMissingData = new("LessThanThreshold"), new("breaching")
+	silent.AlarmDescription = new("No sweep has finished for 5 minutes. Until one does, nothing that is due is sent and no other alert is raised. " +
+		d.nextSteps(sweeper))
+	d.addAlarm(scope, "sweeper-silent", part, topics, silent)
+
+	failing := everyMinute(15, "AWS/Lambda", "Errors", "FunctionName", sweeper)
+	failing.DatapointsToAlarm = new(10.0)
+	failing.AlarmDescription = new("The sweeper failed in 10 of the last 15 minutes, so retries or alerts may be held up. " + d.nextSteps(sweeper))
+	d.addAlarm(scope, "sweeper-failing", part, topics, failing)
+
+	builtIn := []string{d.prefix.Function("classifier"), d.prefix.Function("redrive"), sweeper}
+	if d.config.Gateway != nil {
+		builtIn = append(builtIn, d.prefix.Function("gateway"))
+	}
+	d.addAlarm(scope, "recursion", part, topics, d.droppedInvocations(builtIn))
+}
+
+func (d *deployment) droppedInvocations(functions []string) *awscloudwatch.CfnAlarmProps {
+	queries := []any{&awscloudwatch.CfnAlarm_MetricDataQueryProperty{Id: new("dropped"), Expression: new("SUM(METRICS())"), ReturnData: true}}
+	for i, name := range functions {
+		queries = append(queries, &awscloudwatch.CfnAlarm_MetricDataQueryProperty{
+			Id: new(fmt.Sprint("f", i)), ReturnData: false,
+			MetricStat: &awscloudwatch.CfnAlarm_MetricStatProperty{
+				Stat: new("Sum"), Period: new((5 * time.Minute).Seconds()),
+				Metric: &awscloudwatch.CfnAlarm_MetricProperty{
+					Namespace: new("AWS/Lambda"), MetricName: new("RecursiveInvocationsDropped"),
+					Dimensions: []any{&awscloudwatch.CfnAlarm_DimensionProperty{Name: new("FunctionName"), Value: &name}},
+				},
+			},
+		})
+	}
+	return &awscloudwatch.CfnAlarmProps{
+		Metrics: queries, EvaluationPeriods: new(1.0),
+		AlarmDescription: new("Lambda took a chain of invocations for a loop, and dropped one. Look for a handler that sends work back to " +
+			"its own queue. Run `reprise status --stack " + d.stackFlag() + "`, then `reprise doctor --stack " + d.stackFlag() + "`."),
+	}
+}
+
+// addAlarm adds an alarm that by default goes off at one, and takes no data for good news.
+func (d *deployment) addAlarm(scope constructs.Construct, name string, part int, topics []any, props *awscloudwatch.CfnAlarmProps) {
+	if part > 0 {
+		name = fmt.Sprint(name, ".", part+1)
+	}
+	props.AlarmName, props.AlarmActions, props.Threshold = new(string(d.prefix)+"_"+name), &topics, new(1.0)
+	if props.ComparisonOperator == nil {
+		props.ComparisonOperator, props.TreatMissingData = new("GreaterThanOrEqualToThreshold"), new("notBreaching")
+	}
+	awscloudwatch.NewCfnAlarm(scope, &name, props)
+}
+
+func (d *deployment) nextSteps(function string) string {
+	return "Run `reprise doctor --stack " + d.stackFlag() + "`, and read the log of the function " + function + "."
+}
+
+// stackFlag is what follows --stack to select the deployment.
+func (d *deployment) stackFlag() string {
+	if d.props.Environment == "" {
+		return *d.stack.StackName()
+	}
+	return *d.stack.StackName() + "@" + d.props.Environment
+}
+
+func (d *deployment) letSweeperAlert(key awskms.Key) {
+	sweeper, topics := d.Sweeper.(awslambda.Function), d.arn("sns", emf.Topics(d.prefix))
+	sweeper.AddEnvironment(new(emf.StackVariable), new(d.stackFlag()), nil)
+	sweeper.AddEnvironment(new(emf.TopicsVariable), &topics, nil)
+	sweeper.AddToRolePolicy(allow([]string{"sns:Publish"}, topics+"*").iam())
+	sweeper.AddToRolePolicy(allow([]string{"kms:Decrypt", "kms:GenerateDataKey"}, *key.KeyArn()).iam())
+}
+
+// checkRoom counts the stack's resources, since owners and addresses take room as workflows do.
+func (d *deployment) checkRoom(owners int) error {
+	if d.props.NestedStacks {
+		return nil
+	}
+	count := 0
+	for _, construct := range *d.Construct.Node().FindAll(constructs.ConstructOrder_PREORDER) {
+		if *awscdk.CfnResource_IsCfnResource(construct) {
+			count++
+		}
+	}
+	if count > maxResources {
+		return fmt.Errorf("%d workflows with %d owners take %d resources, and a CloudFormation stack holds %d: set Props.NestedStacks, or REPRISE_NESTED=true",
+			len(d.config.Workflows), owners, count, maxResources)
+	}
+	return nil
+}
