@@ -48,7 +48,7 @@ func (d *deployment) addSweeper() {
 	sweeper.AddPermission(new("Schedule"), &awslambda.Permission{
 		Principal: awsiam.NewServicePrincipal(new("events.amazonaws.com"), nil), SourceArn: rule.AttrArn(),
 	})
-	d.Sweeper = sweeper
+	d.Sweeper, d.schedule = sweeper, rule
 }
 
 func (d *deployment) addRedrive() {

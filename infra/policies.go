@@ -11,12 +11,13 @@ func (d *deployment) addPolicies() {
 		allow([]string{"cloudformation:DescribeStacks"}, *d.stack.StackId()),
 		allow([]string{"ssm:GetParameter"}, d.arn("ssm", "parameter"+d.prefix.ConfigParameters()+"*")),
 		d.queryIndexes(), d.measureQueues(), d.describeExecutions(),
+		allow([]string{"cloudwatch:GetMetricData"}, "*"),
 	}
 	pausable := []string{d.workers()}
 	if len(d.adoptedQueues()) > 0 {
 		pausable = append(pausable, d.arn("lambda", "function:"+d.prefix.Function("classifier")))
 	}
-	operate := slices.Concat(view, d.eraseBlobs(allBlobs), []statement{
+	operate := slices.Concat(view, d.examine(), d.eraseBlobs(allBlobs), []statement{
 		d.changeTables(), d.writeBlobs(allBlobs), d.callWorkers(), d.startExecutions(),
 		allow(send, append(d.deadLetterQueues(), d.workQueues())...), d.useQueueKeys(true, d.adoptedQueues()),
 		allow([]string{"lambda:ListEventSourceMappings"}, "*"),
@@ -29,9 +30,22 @@ func (d *deployment) addPolicies() {
 		Operator:      d.addPolicy("Operator", "correct, abandon, pause and redrive", append(d.useKey(true), operate...)),
 		PayloadReader: d.addPolicy("PayloadReader", "read payloads", append(d.useKey(false), d.readBlobs(allBlobs)...)),
 	}
-	explain(d.Policies.Operator, "AwsSolutions-IAM5",
-		"The patterns cover this deployment's own resources, and listing event source mappings takes no resource.",
-		ownNames, "Resource::*")
+	for _, policy := range []awsiam.IManagedPolicy{d.Policies.Viewer, d.Policies.Operator} {
+		explain(policy, "AwsSolutions-IAM5",
+			"The patterns cover this deployment's own resources. Reading metrics, and listing mappings and rules, take no resource.",
+			ownNames, "Resource::*")
+	}
+}
+
+// examine is what `reprise doctor` reads.
+func (d *deployment) examine() []statement {
+	return []statement{
+		allow([]string{"lambda:GetFunctionConfiguration", "lambda:GetFunctionConcurrency", "lambda:GetFunctionRecursionConfig"},
+			d.arn("lambda", "function:"+d.prefix.Function("*"))),
+		allow([]string{"dynamodb:DescribeTimeToLive", "dynamodb:DescribeContinuousBackups"}, *d.idempotency.TableArn(), *d.dossiers.TableArn()),
+		allow([]string{"events:ListRuleNamesByTarget"}, "*"),
+		allow([]string{"events:DescribeRule"}, *d.schedule.AttrArn()),
+	}
 }
 
 func (d *deployment) addPolicy(name, purpose string, statements []statement) awsiam.IManagedPolicy {

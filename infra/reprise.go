@@ -18,10 +18,12 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awskms"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
 	"github.com/aws/constructs-go/constructs/v10"
@@ -70,6 +72,8 @@ type Reprise struct {
 	GatewayURL awslambda.IFunctionUrl
 	// StateMachine runs redrives.
 	StateMachine awsstepfunctions.IStateMachine
+	// AlertTopics holds each owner's topic, for subscriptions of your own.
+	AlertTopics map[string]awssns.ITopic
 	// Policies are for people and producers. They are attached to no one.
 	Policies Policies
 
@@ -111,6 +115,7 @@ type deployment struct {
 
 	idempotency, dossiers awsdynamodb.Table
 	bucket                awss3.Bucket
+	schedule              awsevents.CfnRule
 	network               awsec2.ISecurityGroup
 }
 

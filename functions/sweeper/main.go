@@ -6,8 +6,10 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/reprise/reprise/internal/aws"
 	"github.com/reprise/reprise/internal/aws/edge"
 	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/aws/metrics/notify"
 	"github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/internal/sweeper"
 )
@@ -16,6 +18,11 @@ type handler = func(context.Context, json.RawMessage) (sweeper.Report, error)
 
 func main() {
 	edge.Start(func(env *operation.Env, _ layout.Resources) (handler, error) {
+		settings, err := aws.LoadSettings(context.Background())
+		if err != nil {
+			return nil, err
+		}
+		env.Alerter = notify.New(settings)
 		return func(ctx context.Context, _ json.RawMessage) (sweeper.Report, error) { return sweeper.Sweep(ctx, env) }, nil
 	})
 }

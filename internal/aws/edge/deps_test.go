@@ -13,7 +13,7 @@ func TestFunctionsLinkNothingThatOnlyToolsNeed(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	unwanted := regexp.MustCompile(`\S*(sqlite|aws-cdk|jsii|yaml|cobra|lipgloss|service/cloudformation|net/rpc|reprise/internal/local)\S*`)
+	unwanted := regexp.MustCompile(`\S*(sqlite|aws-cdk|jsii|yaml|cobra|lipgloss|net/rpc|service/(cloudformation|cloudwatch|eventbridge)|reprise/internal/(local|doctor|aws/inspect))\S*`)
 	functions := 0
 	for line := range strings.Lines(string(output)) {
 		if fields := strings.Fields(line); fields[0] == "main" {

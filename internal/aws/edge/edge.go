@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/internal/aws"
 	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/aws/metrics"
 	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/operation"
 )
@@ -35,7 +36,7 @@ func Start[In, Out any](setUp func(*operation.Env, layout.Resources) (func(conte
 	if err != nil {
 		exit(err)
 	}
-	lambda.StartHandlerFunc(handler)
+	lambda.StartHandlerFunc(metrics.Metered(env, resources.Prefix, os.Stdout, handler))
 }
 
 func exit(err error) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reprise/reprise/internal/aws"
 	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/aws/metrics/history"
 	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/operation"
 )
@@ -63,7 +64,9 @@ func Open(ctx context.Context, name string, options ...aws.Option) (*Deployment,
 		return nil, fmt.Errorf("cannot read the configuration of stack %s; wait for any deployment to finish, "+
 			"and use the version of reprise that deployed it: %w", name, err)
 	}
-	return &Deployment{Env: aws.NewEnv(settings, manifest.Resources, c), Resources: manifest.Resources, Settings: settings}, nil
+	env := aws.NewEnv(settings, manifest.Resources, c)
+	env.MetricHistory = history.New(settings, manifest.Prefix)
+	return &Deployment{Env: env, Resources: manifest.Resources, Settings: settings}, nil
 }
 
 // ExternalQueues reaches queues by their ARNs, and needs no deployment. Each call goes to the
