@@ -193,7 +193,7 @@ func (c *checker) requested(o *tracked, e effect, known *entry) {
 			c.require(false, checkDoubled, o, "sent effect %s again, though %s stands or is on its way (lands at %s)", e.name, earlier.name, earlier.landsAt)
 		}
 	}
-	if o.spent.lookups = 0; c.w.current.role == roleWorker && !o.flow.breaker && !o.granted {
+	if c.w.current.role == roleWorker && !o.flow.breaker && !o.granted {
 		o.spent.requests++
 		// Each attempt, of the workflow's budget and of truncation's, may be followed by its resends.
 		c.require(o.spent.requests <= (maxAttempts+2)*(1+maxLookups), checkUnbounded, o, "sent %d requests on one budget", o.spent.requests)

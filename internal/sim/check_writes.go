@@ -95,6 +95,9 @@ func (c *checker) written(by *process, writes []operation.Write) {
 	}
 	if dossier != nil && o != nil {
 		c.dossierWritten(o, dossier)
+	} else if o != nil {
+		// Nothing would ever mend that, and every action that names the revision would be refused.
+		c.require(!o.needsPerson, checkSettled, o, "changed while a person had it, and its dossier shows an old revision")
 	}
 }
 
@@ -153,6 +156,7 @@ func (c *checker) historyWritten(o *tracked, item *operation.Item) {
 			c.w.reached("move: " + from + " > " + to)
 		}
 		if from != to && to == "failed_captured" {
+			o.spent.lookups = 0
 			c.w.reached("code: " + o.record.code)
 		}
 	}

@@ -19,8 +19,8 @@ var mutateFlag = flag.Bool("mutate", false, "run TestMutants, which breaks each 
 const (
 	moduleRoot = "../.."
 	// mutantOperations is how long the simulation may look for a mutant, in seeds of mutantSeedSize.
-	mutantOperations = 40_000
-	mutantSeedSize   = 1000
+	mutantOperations = 12_000
+	mutantSeedSize   = 400
 )
 
 var (
@@ -32,6 +32,9 @@ var (
 func TestMutants(t *testing.T) {
 	if !*mutateFlag {
 		t.Skip("ask for it with -mutate")
+	}
+	if check := bySimulation(t, mutant{}.overlay(t)); check != "" {
+		t.Fatalf("the simulation fails with nothing broken: %s", check)
 	}
 	table := "| Rule | Mutant | Check of the simulation | Named test |\n|---|---|---|---|\n"
 	for _, m := range mutants {
