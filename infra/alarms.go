@@ -45,10 +45,11 @@ func (d *deployment) addMonitoring() error {
 	}
 	scope := constructs.NewConstruct(d.Construct, new("Alerts"))
 	key := d.addAlertKey(scope)
+	d.AlertTopics = map[string]awssns.ITopic{}
 	var topics []any
 	for _, name := range slices.Sorted(maps.Keys(owners)) {
-		topic := d.addOwner(scope, name, owners[name], key)
-		topics = append(topics, topic.TopicArn())
+		d.AlertTopics[name] = d.addOwner(scope, name, owners[name], key)
+		topics = append(topics, d.AlertTopics[name].TopicArn())
 	}
 	for i, some := range slices.Collect(slices.Chunk(topics, maxAlarmActions)) {
 		d.addStackAlarms(scope, i, some)
