@@ -153,6 +153,9 @@ func scriptJSON(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	for _, arg := range args {
 		at := strings.IndexAny(arg, "=~")
+		if at < 0 {
+			ts.Fatalf("want PATH=VALUE or PATH~REGEXP, not %q; quote an argument that holds #", arg)
+		}
 		got, want := gjson.Get(out, arg[:at]), arg[at+1:]
 		if arg[at] == '=' {
 			want = "^" + regexp.QuoteMeta(want) + "$"
