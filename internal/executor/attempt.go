@@ -184,14 +184,18 @@ func undeclaredEffect(name, inputHash string, last bool) operation.Step {
 	}
 }
 
-// unmet lists the effects that stand, and that this run has not come to.
+// unmet lists the effects that stand, and that this run has not come to. To keep an effect that
+// differs is not to agree that the handler may pass it by.
 func (a *attempt) unmet() []operation.Step {
-	return a.record.StepsWhere(func(s operation.Step) bool { return s.Stands() && !s.Effect.Kept && !a.met[s.Name] })
+	return a.record.StepsWhere(func(s operation.Step) bool {
+		return s.Stands() && !a.met[s.Name] && (!s.Effect.Kept || !s.Effect.Unreached)
+	})
 }
 
 func (a *attempt) toReview(code string, steps ...operation.Step) ending {
 	for i := range steps {
-		steps[i].Effect.Review = code
+		e := &steps[i].Effect
+		e.Review, e.Kept, e.Unreached = code, false, code == operation.CodeEffectNotMet
 	}
 	f := operation.ReviewFailure(a.workflow.Name, steps[0])
 	return ending{failure: &f, review: steps}

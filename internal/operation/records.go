@@ -123,9 +123,10 @@ func (s Records) Apply(ctx context.Context, r *Record, change func(*Record) erro
 func (s Records) Save(ctx context.Context, r *Record) error { return s.save(ctx, r, r.Case != nil) }
 
 // Checkpoint is Save for a worker in mid-attempt. It leaves the dossier to the attempt's last
-// write, since operators can change nothing under a lease.
+// write, since operators can change nothing under a lease. While a person has the operation, nothing
+// would make up for that write after a crash, and the dossier must show the revision to name.
 func (s Records) Checkpoint(ctx context.Context, r *Record) error {
-	return s.save(ctx, r, len(r.events) > 0 || r.group() != r.stored.group)
+	return s.save(ctx, r, len(r.events) > 0 || r.group() != r.stored.group || r.NeedsPerson())
 }
 
 func (s Records) save(ctx context.Context, r *Record, withDossier bool) error {
