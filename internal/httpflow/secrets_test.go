@@ -74,7 +74,8 @@ func TestASecretURLIsInNoNetworkError(t *testing.T) {
 		f.secretIs(f.server.URL + "/hooks/" + telltale)
 		breakIt(f)
 		f.send("op")
-		f.want(state, len(f.deliveries))
+		f.server.Close() // Waits for the handler, which gave no answer to wait on.
+		f.want(state, strings.Count(state, "unknown"))
 		f.wantHidden(telltale)
 	}
 }
