@@ -1,0 +1,56 @@
+package inspect
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// Ref names a queue or a function. Without a Region or an Account, it is in the caller's.
+type Ref struct{ Name, Region, Account string }
+
+var (
+	queueName = regexp.MustCompile(`^(?:arn:aws[a-z-]*:sqs:([a-z0-9-]+):(\d{12}):)?([\w-]{1,80}(?:\.fifo)?)$`)
+	queuePath = regexp.MustCompile(`/(\d{12})/([\w-]{1,80}(?:\.fifo)?)/?$`)
+	// A queue's host is sqs.REGION.…, REGION.queue.… or vpce-….sqs.REGION.….
+	hostRegion   = regexp.MustCompile(`(?:^|\.)([a-z]{2,4}(?:-[a-z]+)+-\d+)\.`)
+	functionName = regexp.MustCompile(`^(?:arn:aws[a-z-]*:lambda:([a-z0-9-]+):(\d{12}):function:)?([\w-]{1,64}(?::[\w$.-]+)?)$`)
+)
+
+// ParseQueue reads a queue's URL, ARN or name. Calls go to the usual endpoint, never to a URL's host.
+func ParseQueue(text string) (Ref, error) {
+	text = strings.TrimSpace(text)
+	if ref := match(queueName, text); ref.Name != "" {
+		return ref, nil
+	}
+	if address, err := url.Parse(text); err == nil && (address.Scheme == "https" || address.Scheme == "http") {
+		if path := queuePath.FindStringSubmatch(address.Path); path != nil {
+			ref := Ref{Name: path[2], Account: path[1]}
+			if host := hostRegion.FindStringSubmatch(address.Host); host != nil {
+				ref.Region = host[1]
+			}
+			return ref, nil
+		}
+	}
+	return Ref{}, fmt.Errorf("%q is no queue's name, ARN or URL, such as https://sqs.eu-west-1.amazonaws.com/123456789012/orders", text)
+}
+
+// ParseFunction reads a function's ARN or name, with or without an alias.
+func ParseFunction(text string) (Ref, error) {
+	ref := match(functionName, strings.TrimSpace(text))
+	if ref.Name == "" {
+		return ref, fmt.Errorf("%q is no function's name or ARN, such as orders or orders:live", text)
+	}
+	return ref, nil
+}
+
+func queueOf(arn string) Ref { return match(queueName, arn) }
+
+func match(pattern *regexp.Regexp, text string) Ref {
+	parts := pattern.FindStringSubmatch(text)
+	if parts == nil {
+		return Ref{}
+	}
+	return Ref{Region: parts[1], Account: parts[2], Name: parts[3]}
+}
