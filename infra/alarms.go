@@ -18,30 +18,20 @@ import (
 	"github.com/reprise/reprise/internal/metrics"
 )
 
-// The sweeper raises the alerts about each workflow, so a workflow needs no alarm of its own.
+// The sweeper raises the alerts about each workflow, so its thresholds and codes need no alarms.
 // CloudWatch watches what the sweeper cannot: the sweeper itself, and Lambda.
 
-// CloudWatch's limits on one alarm, and CloudFormation's on one stack.
+// CloudWatch's limit on one alarm, and CloudFormation's on one stack.
 const (
 	maxAlarmActions = 5
-	maxAlarmMetrics = 10
 	maxResources    = 500
 )
 
-// owner is a team, and what it answers for.
-type owner struct {
-	workers, addresses []string
-}
-
 func (d *deployment) addMonitoring() error {
-	owners := map[string]owner{}
+	owners := map[string][]string{}
 	for _, name := range d.config.Names() {
 		w := d.config.Workflows[name]
-		o := owners[w.Owner]
-		if o.addresses = append(o.addresses, w.Alerts.Email...); w.Adopt == nil {
-			o.workers = append(o.workers, d.prefix.Worker(name))
-		}
-		owners[w.Owner] = o
+		owners[w.Owner] = append(owners[w.Owner], w.Alerts.Email...)
 	}
 	scope := constructs.NewConstruct(d.Construct, new("Alerts"))
 	key := d.addAlertKey(scope)
@@ -53,6 +43,12 @@ func (d *deployment) addMonitoring() error {
 	}
 	for i, some := range slices.Collect(slices.Chunk(topics, maxAlarmActions)) {
 		d.addStackAlarms(scope, i, some)
+	}
+	for _, name := range d.config.Names() {
+		if w := d.workflows[name]; w != nil {
+			topic := d.AlertTopics[d.config.Workflows[name].Owner]
+			d.addAlarm(w.Function.Node().Scope(), "recursion-worker-"+name, 0, []any{topic.TopicArn()}, d.droppedInvocations(d.prefix.Worker(name)))
+		}
 	}
 	d.letSweeperAlert(key)
 	d.addDashboard(scope)
@@ -77,7 +73,7 @@ func forCloudWatch(s statement) awsiam.PolicyStatement {
 	return granted
 }
 
-func (d *deployment) addOwner(parent constructs.Construct, name string, o owner, key awskms.Key) awssns.ITopic {
+func (d *deployment) addOwner(parent constructs.Construct, name string, addresses []string, key awskms.Key) awssns.ITopic {
 	suffix := emf.TopicSuffix(name)
 	var scope constructs.Construct
 	if id := new("Owner-" + suffix); d.props.NestedStacks {
@@ -90,13 +86,10 @@ func (d *deployment) addOwner(parent constructs.Construct, name string, o owner,
 	})
 	topic.AddToResourcePolicy(forCloudWatch(allow([]string{"sns:Publish"}, *topic.TopicArn()).
 		when("ArnLike", "aws:SourceArn", d.arn("cloudwatch", "alarm:*"))))
-	for _, address := range slices.Compact(slices.Sorted(slices.Values(o.addresses))) {
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(addresses))) {
 		awssns.NewCfnSubscription(scope, new("Email-"+address), &awssns.CfnSubscriptionProps{
 			TopicArn: topic.TopicArn(), Protocol: new("email"), Endpoint: &address,
 		})
-	}
-	for i, workers := range slices.Collect(slices.Chunk(o.workers, maxAlarmMetrics)) {
-		d.addAlarm(scope, "recursion-of-"+suffix, i, []any{topic.TopicArn()}, d.droppedInvocations(workers))
 	}
 	return topic
 }
@@ -104,49 +97,41 @@ func (d *deployment) addOwner(parent constructs.Construct, name string, o owner,
 // addStackAlarms tells some of the owners about what all of them depend on.
 func (d *deployment) addStackAlarms(scope constructs.Construct, part int, topics []any) {
 	sweeper := d.prefix.Function("sweeper")
-	everyMinute := func(minutes float64, namespace, metric, dimension, value string) *awscloudwatch.CfnAlarmProps {
-		return &awscloudwatch.CfnAlarmProps{
-			Namespace: &namespace, MetricName: &metric, Statistic: new("Sum"), Period: new(time.Minute.Seconds()), EvaluationPeriods: &minutes,
-			Dimensions: []any{&awscloudwatch.CfnAlarm_DimensionProperty{Name: &dimension, Value: &value}},
-			OkActions:  &topics,
-		}
-	}
 	silent := everyMinute(5, emf.Namespace, metrics.Sweeps, emf.DimensionDeployment, string(d.prefix))
 	silent.ComparisonOperator, silent.TreatMissingData = new("LessThanThreshold"), new("breaching")
 	silent.AlarmDescription = new("No sweep has finished for 5 minutes. Until one does, nothing that is due is sent and no other alert is raised. " +
 		d.nextSteps(sweeper))
+	silent.OkActions = &topics
 	d.addAlarm(scope, "sweeper-silent", part, topics, silent)
 
 	failing := everyMinute(15, "AWS/Lambda", "Errors", "FunctionName", sweeper)
-	failing.DatapointsToAlarm = new(10.0)
+	failing.DatapointsToAlarm, failing.OkActions = new(10.0), &topics
 	failing.AlarmDescription = new("The sweeper failed in 10 of the last 15 minutes, so retries or alerts may be held up. " + d.nextSteps(sweeper))
 	d.addAlarm(scope, "sweeper-failing", part, topics, failing)
 
-	builtIn := []string{d.prefix.Function("classifier"), d.prefix.Function("redrive"), sweeper}
+	builtIn := []string{"classifier", "redrive", "sweeper"}
 	if d.config.Gateway != nil {
-		builtIn = append(builtIn, d.prefix.Function("gateway"))
+		builtIn = append(builtIn, "gateway")
 	}
-	d.addAlarm(scope, "recursion", part, topics, d.droppedInvocations(builtIn))
+	for _, name := range builtIn {
+		d.addAlarm(scope, "recursion-"+name, part, topics, d.droppedInvocations(d.prefix.Function(name)))
+	}
 }
 
-func (d *deployment) droppedInvocations(functions []string) *awscloudwatch.CfnAlarmProps {
-	queries := []any{&awscloudwatch.CfnAlarm_MetricDataQueryProperty{Id: new("dropped"), Expression: new("SUM(METRICS())"), ReturnData: true}}
-	for i, name := range functions {
-		queries = append(queries, &awscloudwatch.CfnAlarm_MetricDataQueryProperty{
-			Id: new(fmt.Sprint("f", i)), ReturnData: false,
-			MetricStat: &awscloudwatch.CfnAlarm_MetricStatProperty{
-				Stat: new("Sum"), Period: new((5 * time.Minute).Seconds()),
-				Metric: &awscloudwatch.CfnAlarm_MetricProperty{
-					Namespace: new("AWS/Lambda"), MetricName: new("RecursiveInvocationsDropped"),
-					Dimensions: []any{&awscloudwatch.CfnAlarm_DimensionProperty{Name: new("FunctionName"), Value: &name}},
-				},
-			},
-		})
-	}
+func (d *deployment) droppedInvocations(function string) *awscloudwatch.CfnAlarmProps {
+	// Looking back keeps a loop that drops a call every few minutes to one alarm.
+	props := everyMinute(15, "AWS/Lambda", "RecursiveInvocationsDropped", "FunctionName", function)
+	props.DatapointsToAlarm = new(1.0)
+	props.AlarmDescription = new("Lambda took a chain of invocations for a loop, and dropped one. " +
+		"Look for a handler that sends work back to its own queue. " + d.nextSteps(function))
+	return props
+}
+
+// everyMinute sums a metric by the minute, and judges the last so many.
+func everyMinute(minutes float64, namespace, metric, dimension, value string) *awscloudwatch.CfnAlarmProps {
 	return &awscloudwatch.CfnAlarmProps{
-		Metrics: queries, EvaluationPeriods: new(1.0),
-		AlarmDescription: new("Lambda took a chain of invocations for a loop, and dropped one. Look for a handler that sends work back to " +
-			"its own queue. Run `reprise status --stack " + d.stackFlag() + "`, then `reprise doctor --stack " + d.stackFlag() + "`."),
+		Namespace: &namespace, MetricName: &metric, Statistic: new("Sum"), Period: new(time.Minute.Seconds()), EvaluationPeriods: &minutes,
+		Dimensions: []any{&awscloudwatch.CfnAlarm_DimensionProperty{Name: &dimension, Value: &value}},
 	}
 }
 
