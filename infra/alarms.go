@@ -47,7 +47,7 @@ func (d *deployment) addMonitoring() error {
 	for _, name := range d.config.Names() {
 		if w := d.workflows[name]; w != nil {
 			topic := d.AlertTopics[d.config.Workflows[name].Owner]
-			d.addAlarm(w.Function.Node().Scope(), "recursion-worker-"+name, 0, []any{topic.TopicArn()}, d.droppedInvocations(d.prefix.Worker(name)))
+			d.addAlarm(w.Function, "recursion-worker-"+name, 0, []any{topic.TopicArn()}, d.droppedInvocations(d.prefix.Worker(name)))
 		}
 	}
 	d.letSweeperAlert(key)

@@ -154,12 +154,15 @@ func newWith(compile compiler, scope constructs.Construct, id string, props Prop
 	}
 	d.addPolicies()
 	d.addGateway()
+	if err := d.addMonitoring(); err != nil {
+		return nil, err
+	}
 	return d.Reprise, d.addOutputs()
 }
 
 const (
 	// maxFlatWorkflows keeps a stack under CloudFormation's 500 resources.
-	maxFlatWorkflows = 45
+	maxFlatWorkflows = 40
 	// maxWorkflowEnv is Lambda's 4 KB, less room for the construct's own variables.
 	maxWorkflowEnv = 3200
 )
