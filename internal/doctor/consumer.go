@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	defaultTimeout = 3 * time.Second
+	defaultTimeout, suggestedTimeout = 3 * time.Second, 30 * time.Second
 	// quietWait is how long a quiet queue can wait once there is any batch window.
 	quietWait = 20 * time.Second
 	// leastMaxConcurrency and mostMaxConcurrency bound what a mapping accepts.
@@ -65,6 +65,10 @@ func (e *exam) mapping(q Queue, m Mapping) {
 	advised := advisedTimeouts*f.Timeout + m.Window
 	fix := "Make it six times the function's timeout, plus the batch window."
 	paste := e.setQueue(q, "VisibilityTimeout", seconds(min(advised, maxVisibility)))
+	if e.hasDefaultTimeout(f) {
+		// The two remedies must agree, whichever is pasted last.
+		fix, paste = "Make it six times a timeout of "+span(suggestedTimeout)+", plus the batch window.", e.hideForSuggestedTimeout(q, m)
+	}
 	if on := e.on(visibility, resource); q.Visibility < f.Timeout+m.Window {
 		on.say(Problem, fmt.Sprintf("The queue hides a message for %s, but it can take %s to be handled: it is delivered again while it still runs.",
 			span(q.Visibility), span(f.Timeout+m.Window)), fix, paste)
@@ -87,9 +91,7 @@ func (e *exam) function(name string) (Function, bool) {
 	f := fact.Value
 	e.on(exists, resource).pass()
 	if !e.ours { // A stack's timeouts are chosen in reprise.yaml.
-		e.on(timeout, resource).require(f.Timeout != defaultTimeout, Warning,
-			"Its timeout is Lambda's default of 3s. One slow call kills the whole batch, with no record of what was done.",
-			"Allow for the slowest batch. Raise the queue's visibility timeout first, to six times this.", e.setFunction(f, "--timeout 30"))
+		e.functionTimeout(f)
 	}
 	e.reservedConcurrency(f)
 	switch on := e.on(recursion, resource); {
@@ -105,6 +107,25 @@ func (e *exam) function(name string) (Function, bool) {
 			"Retry by reporting the message as failed, and alarm on the metric RecursiveInvocationsDropped.")
 	}
 	return f, true
+}
+
+func (e *exam) hasDefaultTimeout(f Function) bool { return !e.ours && f.Timeout == defaultTimeout }
+
+func (e *exam) hideForSuggestedTimeout(q Queue, m Mapping) string {
+	return e.setQueue(q, "VisibilityTimeout", seconds(advisedTimeouts*suggestedTimeout+m.Window))
+}
+
+func (e *exam) functionTimeout(f Function) {
+	var paste []string
+	for _, m := range e.MappingsTo(f.Name) {
+		if q := e.Queues[NameOf(m.QueueARN)]; q.Known && q.Value.Visibility < advisedTimeouts*suggestedTimeout+m.Window {
+			paste = append(paste, e.hideForSuggestedTimeout(q.Value, m))
+		}
+	}
+	e.on(timeout, "function "+f.Name).require(!e.hasDefaultTimeout(f), Warning,
+		"Its timeout is Lambda's default of 3s. One slow call kills the whole batch, with no record of what was done.",
+		"Allow for the slowest batch, once every queue that it reads hides a message for six times as long.",
+		append(paste, e.setFunction(f, "--timeout %d", seconds(suggestedTimeout)))...)
 }
 
 func (e *exam) reservedConcurrency(f Function) {

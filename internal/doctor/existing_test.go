@@ -155,6 +155,18 @@ func TestScenarioItemFailuresReportedButTheFlagIsOff(t *testing.T) {
 	wantFindings(t, d.findings(), "problem item_failures", "--function-response-types ReportBatchItemFailures")
 }
 
+func TestTimeoutAndVisibilityRemediesAgree(t *testing.T) {
+	p := newPipeline("orders", "dead", "consume", "drainer")
+	p.function.Timeout, p.queue.Visibility = 3*time.Second, 5*time.Second
+	findings := Existing(p.survey(), "orders", "")
+	wantFindings(t, findings, "warning timeout, warning visibility", "")
+	for _, f := range findings {
+		if f.Status == Warning && !strings.Contains(f.Paste[0], `"VisibilityTimeout":"180"`) {
+			t.Errorf("%s starts with %s", f.Check, f.Paste[0])
+		}
+	}
+}
+
 func TestFunctionThatDoesNotReadTheQueue(t *testing.T) {
 	s := newPipeline("orders", "dead", "consume", "drainer").survey()
 	wantFindings(t, Existing(s, "", "other"), "problem consumer", "--queue")
