@@ -2,6 +2,7 @@ package operation
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -20,6 +21,11 @@ const (
 	linePage = 100
 )
 
+type lineEntry struct {
+	Format int    `json:"format"`
+	Handle Handle `json:"operation"`
+}
+
 func lineQuery(workflow, group string, limit int) Query {
 	return Query{Table: Idempotency, Partition: "line#" + workflow + "#" + Digest(group), Limit: limit}
 }
@@ -33,7 +39,8 @@ func (r *Record) lineWrites(token string) []Write {
 	case r.Closed() && !r.stored.closed:
 		return []Write{{Action: Delete, Item: Item{Key: key}}}
 	case r.Revision == 1:
-		return []Write{{Item: Item{Key: key, Token: token, Data: []byte(r.Handle())}, IfAbsent: true}}
+		data, _ := json.Marshal(lineEntry{Format: Format, Handle: r.Handle()})
+		return []Write{{Item: Item{Key: key, Token: token, Data: data}, IfAbsent: true}}
 	}
 	return nil
 }
@@ -68,7 +75,11 @@ func (s Records) Line(ctx context.Context, r *Record, after string, limit int) (
 	}
 	handles := make([]Handle, len(items))
 	for i, item := range items {
-		handles[i] = Handle(item.Data)
+		var entry lineEntry
+		if err := Decode("an entry of a group's line", item.Data, &entry); err != nil {
+			return nil, err
+		}
+		handles[i] = entry.Handle
 	}
 	line, err := s.LoadMany(ctx, handles)
 	for i, member := range line {

@@ -11,7 +11,7 @@ const ReportedDays = 30
 
 const (
 	// Reasons are free text, so their counters lie apart from those that every sweep reads.
-	reasonPartition = "tally#reasons"
+	reasonPartition = tallyPartition + "#reasons"
 	maxReason       = 120
 	// reasonsRead bounds a reading, to so many counters of each shard, the latest first.
 	reasonsRead = 500

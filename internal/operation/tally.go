@@ -55,7 +55,8 @@ const (
 	// Slots is the number of items in all. Slot n holds dossiers of shard n % Shards.
 	Slots = Shards * tallySlots
 
-	tallyPartition = "tally"
+	// A counter has no document, so its format is in its key.
+	tallyPartition = "tally#v1"
 	groupPrefix    = "group#"
 	ledgerPrefix   = "ledger#"
 )
