@@ -89,7 +89,7 @@ func TestExistingQueue(t *testing.T) {
 		"sound":             {func(*pipeline) {}, "", "after about 16 rounds"},
 		"sound FIFO":        {fifo, "", ""},
 		"no redrive policy": {func(p *pipeline) { p.queue.DLQ = "" }, "problem redrive_policy", `\"deadLetterTargetArn\":\"` + arns + `orders-dlq\",\"maxReceiveCount\":5`},
-		"FIFO without DLQ":  {func(p *pipeline) { fifo(p); p.queue.DLQ = "" }, "problem redrive_policy", "orders-dlq.fifo --attributes 'MessageRetentionPeriod=1209600,FifoQueue=true'"},
+		"FIFO without DLQ":  {func(p *pipeline) { fifo(p); p.queue.DLQ = "" }, "problem redrive_policy", "orders-dlq.fifo --attributes 'SqsManagedSseEnabled=true,MessageRetentionPeriod=1209600,FifoQueue=true'"},
 		"four receives":     {func(p *pipeline) { p.queue.MaxReceives = 4 }, "warning max_receives", `\"maxReceiveCount\":5`},
 		"five receives":     {func(p *pipeline) { p.queue.MaxReceives = 5 }, "", ""},
 		"expires first":     {func(p *pipeline) { p.queue.Retention = 10 * time.Minute }, "problem retention", `"MessageRetentionPeriod":"345600"`},

@@ -121,7 +121,7 @@ func (e *exam) giveDLQ(q Queue) (fix string, paste []string) {
 	if restore, ok := e.restoreDLQ[q.Name]; ok {
 		return "Point it at the stack's own DLQ.", []string{restore}
 	}
-	name, attributes := strings.TrimSuffix(q.Name, ".fifo"), fmt.Sprint("MessageRetentionPeriod=", seconds(maxRetention))
+	name, attributes := strings.TrimSuffix(q.Name, ".fifo"), fmt.Sprint("SqsManagedSseEnabled=true,MessageRetentionPeriod=", seconds(maxRetention))
 	name = name[:min(len(name), 80-len("-dlq.fifo"))] + "-dlq"
 	if q.fifo() {
 		name, attributes = name+".fifo", attributes+",FifoQueue=true"
