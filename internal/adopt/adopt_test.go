@@ -1,6 +1,7 @@
 package adopt_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -291,4 +292,100 @@ func TestPreviewDeletesNothingAndReleaseGivesEverythingBack(t *testing.T) {
 	l.must(l.Operator.SetPaused(t.Context(), "orders", false))
 	l.must(l.Pump(t.Context()))
 	equal(t, "adopted again", len(l.dossiers()), 25)
+}
+
+func TestKeptWorkIsNotReplayed(t *testing.T) {
+	l := adopted(t, queueARN, "")
+	l.orders(1)
+	o0 := ops.Target{Workflow: "orders", ID: "o0"}
+	_, err := l.Operator.Reconcile(t.Context(), o0, ops.Verdict{Finding: operation.Different, Evidence: "row 9"})
+	l.must(err)
+	_, err = l.Operator.Resolve(t.Context(), o0, ops.Resolution{Choice: ops.Keep, Note: "close enough"})
+	l.must(err)
+	equal(t, "completed", l.redrive().Completed, 1)
+	equal(t, "replayed", len(l.received), 0)
+}
+
+// overtaken lets something else happen just before the first write of a dossier.
+type overtaken struct {
+	operation.Store
+	by func()
+}
+
+func (s *overtaken) Write(ctx context.Context, writes ...operation.Write) error {
+	if by := s.by; by != nil && len(writes) > 2 {
+		s.by = nil
+		by()
+	}
+	return s.Store.Write(ctx, writes...)
+}
+
+func TestEqualMessagesThatComeBackTogetherEachReopenOne(t *testing.T) {
+	l := adopted(t, queueARN, "idempotent: true")
+	receive := func(id string) {
+		equal(t, "kept", classifier.Batch(t.Context(), l.Env, "orders", []operation.Message{{ID: id, Body: `{}`}}), []string{})
+	}
+	receive("a")
+	receive("b")
+	l.redrive()
+	l.Env.Store = &overtaken{l.Env.Store, func() { receive("d") }}
+	receive("c")
+	receive("c")
+	equal(t, "open", len(l.dossiers()), 2)
+	equal(t, "closed", len(l.dossiers(operation.Completed)), 0)
+}
+
+func TestReleasedConflictIsAdoptedAgain(t *testing.T) {
+	l := adopted(t, queueARN, "idempotent: true")
+	l.orders(1)
+	_, err := l.Operator.Abandon(t.Context(), ops.Target{Workflow: "orders", ID: "o0"}, ops.Abandonment{Reason: "a test"})
+	l.must(err)
+	l.deadLetter(`{"order":"o0","other":1}`, nil)
+	l.must(l.Pump(t.Context()))
+	_, err = l.Operator.Release(t.Context(), ops.Target{Workflow: "orders", ID: l.dossiers()[0].OperationID})
+	l.must(err)
+	l.must(l.Pump(t.Context()))
+	equal(t, "open", len(l.dossiers()), 1)
+}
+
+func TestReportedSuccessCancelsAnEarlierRefusal(t *testing.T) {
+	l := adopted(t, queueARN, "")
+	l.report(map[string]any{"body": `{"order":"o0"}`, "error": "Forbidden", "status": 403})
+	l.report(map[string]any{"body": `{"order":"o0"}`, "success": true})
+	l.must(l.Pump(t.Context()))
+	l.orders(1)
+	equal(t, "dossier", summary(l.show("o0").Dossier), "needs_reconciliation unknown no_cause")
+}
+
+func TestErasedOperationThatComesBackHasItsPayloadAgain(t *testing.T) {
+	l := adopted(t, queueARN, "idempotent: true")
+	l.orders(1)
+	l.redrive()
+	o0 := ops.Target{Workflow: "orders", ID: "o0"}
+	_, err := l.Operator.Erase(t.Context(), o0)
+	l.must(err)
+	l.orders(1)
+	payload, _, err := l.Operator.Payload(t.Context(), o0, ops.Part{})
+	l.must(err)
+	equal(t, "payload", string(payload), `{"order":"o0"}`)
+}
+
+func TestReturnsHaltAStageWhoseSuccessesAreStillQuiet(t *testing.T) {
+	l := adopted(t, queueARN, "idempotent: true")
+	l.orders(2600)
+	var out []operation.Message
+	seen := 0
+	l.OnPump = func() {
+		out = append(out, l.drain(queueARN)...)
+		// Once the large stage is all out, a fifth of it trickles back.
+		for n := 0; n < 10 && len(out) == 2600 && seen < 500; n, seen = n+1, seen+1 {
+			l.deadLetter(out[100+seen].Body, nil)
+		}
+	}
+	request := redrive.Request{Fixed: "mended"}
+	request.Settings.Growth, request.Settings.MaxRate, request.Settings.MaxBacklog = 1000, 5000, 5000
+	report, err := l.Operator.StartRedrive(t.Context(), request)
+	l.must(err)
+	l.Env.Config.Workflows["orders"].Adopt.Quiet *= 10
+	equal(t, "status", l.await(report.RunID).Status, redrive.Halted)
 }

@@ -46,77 +46,126 @@ func Receive(ctx context.Context, env *operation.Env, w *config.Workflow, m oper
 		e.Shape = shapeBadReport
 		f = operation.Explain(w.Name, "", failure.FamilyPermanent, operation.CodeNotReplayable, whyNotReplayable(w.Adopt, e.Shape, "", nil))
 	}
-	arrival := intake.Of(w, e.operationID(w), m.Group, e.Payload)
-	r, err := recordFor(ctx, env, w, t, &arrival, m)
+	for race := 0; ; race++ {
+		err := deadLetter{env, w, m, e, t, f}.file(ctx)
+		if !errors.Is(err, errTaken) || race == operation.MaxRaces {
+			return err
+		}
+	}
+}
+
+// errTaken means that an equal message came back first, and took the replay that this one was to join.
+var errTaken = errors.New("another message took its place")
+
+// deadLetter is a message on its way into a dossier.
+type deadLetter struct {
+	env      *operation.Env
+	workflow *config.Workflow
+	message  operation.Message
+	envelope Envelope
+	trace    trace
+	cause    operation.Failure
+}
+
+func (d deadLetter) file(ctx context.Context) error {
+	w, m := d.workflow, d.message
+	arrival := intake.Of(w, d.envelope.operationID(w), m.Group, d.envelope.Payload)
+	r, returning, err := d.record(ctx, &arrival)
 	if err != nil {
 		return err
 	}
-	r, err = env.Records().Apply(ctx, r, func(r *operation.Record) error {
+	r, err = d.env.Records().Apply(ctx, r, func(r *operation.Record) (err error) {
+		cause, act := d.cause, d.env.Act(operation.ByClassifier)
 		switch {
 		case r.Case == nil:
-			if err := open(ctx, env, w, r, &arrival, e, m); err != nil {
-				return err
+			if err = d.open(ctx, r, &arrival); arrival.Problem != nil {
+				cause = *arrival.Problem
 			}
-			if arrival.Problem != nil {
-				f = *arrival.Problem
-			}
-		case hasSeen(r, m), r.Closed() && !mayComeBack(r):
+		case hasSeen(r, m):
 			return operation.ErrUnchanged
-		case !mayComeBack(r):
-			noteCopy(w, r, m, f, env.Act(operation.ByClassifier))
+		case mayComeBack(r) && r.Case.Erased:
+			err = d.restore(ctx, r)
+		case mayComeBack(r):
+		case returning:
+			return errTaken
+		case r.Closed():
+			return operation.ErrUnchanged
+		default:
+			noteCopy(w, r, m, cause, act)
 			return nil
 		}
-		see(r, m)
-		fail(w, r, f, env.Act(operation.ByClassifier))
-		return nil
+		if err == nil {
+			see(r, m)
+			fail(w, r, cause, act)
+		}
+		return err
 	})
 	if err == nil {
-		env.Log().Info("classified", "workflow", w.Name, "operation_id", r.ID, "code", f.Code, "state", r.State())
+		d.env.Log().Info("classified", "workflow", w.Name, "operation_id", r.ID, "code", d.cause.Code, "state", r.State())
 	}
 	return err
 }
 
-// recordFor finds the operation that a message belongs to, or admits a new one.
-func recordFor(ctx context.Context, env *operation.Env, w *config.Workflow, t trace, arrival *intake.Arrival, m operation.Message) (*operation.Record, error) {
-	seenIt := func(r *operation.Record) bool { return hasSeen(r, m) }
-	if r, err := t.find(ctx, seenIt); r != nil || err != nil {
-		return r, err
+// record finds the operation that the message belongs to, or admits a new one. Returning means
+// that it was found as a replay that is out.
+func (d deadLetter) record(ctx context.Context, arrival *intake.Arrival) (r *operation.Record, returning bool, err error) {
+	if r, err = d.trace.returned(ctx, d.message); r != nil || err != nil {
+		return r, false, err
 	}
-	own, err := env.Records().Load(ctx, operation.HandleOf(w.Name, arrival.ID))
-	if err != nil && !errors.Is(err, operation.ErrNotFound) {
-		return nil, err
+	r, err = d.env.Records().Load(ctx, operation.HandleOf(d.workflow.Name, arrival.ID))
+	if err != nil && !errors.Is(err, operation.ErrNotFound) || r != nil && hasSeen(r, d.message) {
+		return r, false, err
 	}
-	adopted := own != nil && own.Case != nil && own.Case.Adopted != nil
-	if adopted && hasSeen(own, m) {
-		return own, nil
+	if r, err = d.trace.awaited(ctx); err != nil {
+		return nil, false, err
+	} else if r != nil {
+		return r, true, d.trace.noteReturn(ctx, d.message, r.Handle())
 	}
-	if r, err := t.find(ctx, mayComeBack); r != nil || err != nil {
-		return r, err
-	}
-	if adopted && own.Case.Adopted.Released {
+	r, err = arrival.Admit(ctx, d.env, d.workflow)
+	if err == nil && r.Case != nil && r.Case.Adopted != nil && r.Case.Adopted.Released && !hasSeen(r, d.message) {
 		// It was given back, and is being adopted again. Its first dossier is closed for good.
-		arrival.ID = own.ID + "~" + operation.Digest(m.ID)[:12]
+		arrival.ID = r.ID + "~" + operation.Digest(d.message.ID)[:12]
+		r, err = arrival.Admit(ctx, d.env, d.workflow)
 	}
-	return arrival.Admit(ctx, env, w)
+	return r, false, err
 }
 
-func open(ctx context.Context, env *operation.Env, w *config.Workflow, r *operation.Record, arrival *intake.Arrival, e Envelope, m operation.Message) error {
-	whole, _ := json.Marshal(letter{Format: operation.Format, Body: m.Body, Attributes: m.Attributes})
-	key, err := env.Records().PutBlob(ctx, r.Handle(), whole)
+func (d deadLetter) storeWhole(ctx context.Context, r *operation.Record) (string, error) {
+	whole, _ := json.Marshal(letter{Format: operation.Format, Body: d.message.Body, Attributes: d.message.Attributes})
+	return d.env.Records().PutBlob(ctx, r.Handle(), whole)
+}
+
+func (d deadLetter) open(ctx context.Context, r *operation.Record, arrival *intake.Arrival) error {
+	key, err := d.storeWhole(ctx, r)
 	if err == nil {
-		err = arrival.Secure(ctx, env, w, r)
+		err = arrival.Secure(ctx, d.env, d.workflow, r)
 	}
 	if err != nil {
 		return err
 	}
+	e := d.envelope
 	r.Version, r.Attempts = version, 1
-	r.Case.Adopted = &operation.Adopted{Shape: e.Shape, Origin: operation.Clip(e.Origin, 256), Letter: key}
-	r.Case.Adopted.Named = r.ID == e.operationID(w) && r.ID != e.ID
+	r.Case.Adopted = &operation.Adopted{
+		Shape: e.Shape, Origin: operation.Clip(e.Origin, 256), Letter: key, Named: r.ID == e.operationID(d.workflow) && r.ID != e.ID,
+	}
+	return nil
+}
+
+// restore stores again the content of an operation that was erased before its message came back.
+func (d deadLetter) restore(ctx context.Context, r *operation.Record) (err error) {
+	c, again := r.Case, operation.NewRecord(r.Workflow, r.ID, r.Fingerprint)
+	if c.Adopted.Letter, err = d.storeWhole(ctx, r); err != nil {
+		return err
+	}
+	if err := d.env.Records().Secure(ctx, again, d.workflow, d.envelope.Payload); err != nil {
+		return err
+	}
+	c.Received, c.Input, c.Attributes, c.Erased = again.Case.Received, again.Case.Input, again.Case.Attributes, false
 	return nil
 }
 
 func hasSeen(r *operation.Record, m operation.Message) bool {
-	return r.Case.Adopted != nil && slices.Contains(r.Case.Adopted.Seen, m.ID)
+	return r.Case != nil && r.Case.Adopted != nil && slices.Contains(r.Case.Adopted.Seen, m.ID)
 }
 
 func see(r *operation.Record, m operation.Message) {
@@ -135,33 +184,4 @@ func noteCopy(w *config.Workflow, r *operation.Record, m operation.Message, f op
 		r.SetStep(effect(w, operation.EffectUnknown, act.At))
 		r.AwaitReconciliation(w, act)
 	}
-}
-
-// causeOf prefers what the consumer reported to what the envelope says, unless that is unknown.
-func causeOf(c *config.Config, w *config.Workflow, e Envelope, reported *operation.Failure) operation.Failure {
-	f := operation.Explain(w.Name, effectName, failure.FamilyUnknown, operation.CodeNoCause,
-		"the dead letter does not say why it failed, or how far its consumer got")
-	if w.Adopt.Idempotent {
-		f.Family = failure.FamilyPermanent
-	}
-	if e.Cause != nil {
-		f = classify(c, w, *e.Cause, e.NeverRan, e.Payload.Body)
-	}
-	// An error that no rule knows is the same one that the consumer has described better.
-	if reported != nil && (e.Cause == nil || f.Family != failure.FamilyUnknown || f.Code == failure.CodeUnclassified) {
-		f = *reported
-	}
-	if why := whyNotReplayable(w.Adopt, e.Shape, e.Origin, e.Payload.Body); e.NoPayload {
-		f = operation.Explain(w.Name, "", failure.FamilyPermanent, operation.CodeNotReplayable, why)
-	}
-	return f
-}
-
-func classify(c *config.Config, w *config.Workflow, o failure.Observation, neverRan bool, payload []byte) operation.Failure {
-	effect := !w.Adopt.Idempotent && !neverRan
-	classified := failure.Classifier{Effect: effect, Rules: c.RulesFor(w)}.Observe(o)
-	if classified == nil {
-		classified = failure.Classifier{Effect: effect}.Error(errors.New("the consumer reported a failure and no error"))
-	}
-	return operation.Describe(w, effectName, classified, payload)
 }

@@ -17,6 +17,11 @@ import (
 // the grant first, so it is never repeated blindly. A nil error means that the grant is spent.
 func Replay(ctx context.Context, env *operation.Env, w *config.Workflow, r *operation.Record, by string) error {
 	records, c := env.Records(), r.Case
+	if step, _ := r.Step(effectName); step.Stands() {
+		// An operator chose to keep what the consumer did.
+		r.Close(operation.Closure{Outcome: operation.OutcomeCompleted, Evidence: step.Effect.Evidence}, env.Act(by))
+		return records.Save(ctx, r)
+	}
 	payload, err := payloadOf(ctx, env, r)
 	if errors.Is(err, operation.ErrContentMissing) {
 		r.Quarantine(contentMissing(w), env.Act(by))

@@ -47,7 +47,11 @@ func Report(ctx context.Context, env *operation.Env, w *config.Workflow, data []
 	if !said.Success {
 		return t.noteCause(ctx, classify(env.Config, w, failure.Observation{Status: said.Status, Error: said.Error}, false, payload.Body))
 	}
-	r, err := t.find(ctx, mayComeBack)
+	// Should the message be dead-lettered after all, an earlier refusal no longer shows that nothing was done.
+	if err := env.Store.Write(ctx, t.forgetCause()); err != nil {
+		return err
+	}
+	r, err := t.awaited(ctx)
 	if r == nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/reprise/reprise/internal/config"
@@ -24,6 +25,7 @@ type trace struct {
 const (
 	causeSort    = "cause"
 	replayPrefix = "replay#"
+	returnPrefix = "return#"
 	// messageLife is the longest that SQS keeps a message.
 	messageLife = 14 * 24 * time.Hour
 )
@@ -42,27 +44,61 @@ func (t trace) item(sort string, data []byte) operation.Item {
 
 // noteReplay also forgets the reported cause, which was that of an earlier delivery.
 func (t trace) noteReplay(ctx context.Context, h operation.Handle) error {
-	return t.env.Store.Write(ctx,
-		operation.Write{Item: t.item(replayPrefix+string(h), []byte(h))},
-		operation.Write{Action: operation.Delete, Item: t.item(causeSort, nil)})
+	sort := fmt.Sprintf("%s%014d#%s", replayPrefix, t.env.Now().UnixMilli(), h)
+	return t.env.Store.Write(ctx, operation.Write{Item: t.item(sort, []byte(h))}, t.forgetCause())
 }
 
-// find returns a replayed operation with this content that meets the condition, or nil. Equal
-// messages cannot be told apart, and need not be.
-func (t trace) find(ctx context.Context, wanted func(*operation.Record) bool) (*operation.Record, error) {
-	for item, err := range t.env.Items(ctx, operation.Query{Table: operation.Idempotency, Partition: t.partition, After: replayPrefix, Limit: 100}) {
+func (t trace) forgetCause() operation.Write {
+	return operation.Write{Action: operation.Delete, Item: t.item(causeSort, nil)}
+}
+
+// awaited returns the latest replay of this content that may still come back, or nil. Equal
+// messages cannot be told apart, and need not be. It drops the notes that it finds spent.
+func (t trace) awaited(ctx context.Context) (*operation.Record, error) {
+	query := operation.Query{Table: operation.Idempotency, Partition: t.partition, After: replayPrefix, Before: returnPrefix, Descending: true, Limit: 20}
+	for item, err := range t.env.Items(ctx, query) {
 		if err != nil {
 			return nil, err
 		}
-		r, err := t.env.Records().Load(ctx, operation.Handle(item.Data))
-		if errors.Is(err, operation.ErrNotFound) {
-			continue
-		}
-		if err != nil || r.Case != nil && r.Case.Adopted != nil && wanted(r) {
+		r, err := t.follow(ctx, item)
+		if err != nil || r != nil && mayComeBack(r) {
 			return r, err
+		}
+		if r == nil || r.Case.Grant != operation.GrantIssued {
+			// A note that stays is only passed over again.
+			_ = t.env.Store.Write(ctx, operation.Write{Action: operation.Delete, Item: item, IfToken: item.Token})
 		}
 	}
 	return nil, nil
+}
+
+// noteReturn records which operation a message is about to be counted against.
+func (t trace) noteReturn(ctx context.Context, m operation.Message, h operation.Handle) error {
+	return t.env.Store.Write(ctx, operation.Write{Item: t.item(returnPrefix+operation.Digest(m.ID), []byte(h))})
+}
+
+// returned gives the operation that a message has already been counted against, or nil.
+func (t trace) returned(ctx context.Context, m operation.Message) (*operation.Record, error) {
+	item, err := t.env.Store.Get(ctx, t.item(returnPrefix+operation.Digest(m.ID), nil).Key)
+	if errors.Is(err, operation.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	r, err := t.follow(ctx, item)
+	if r == nil || !hasSeen(r, m) {
+		return nil, err
+	}
+	return r, nil
+}
+
+// follow loads the operation that a note names, or nil if it is gone.
+func (t trace) follow(ctx context.Context, note operation.Item) (*operation.Record, error) {
+	r, err := t.env.Records().Load(ctx, operation.Handle(note.Data))
+	if errors.Is(err, operation.ErrNotFound) || err == nil && (r.Case == nil || r.Case.Adopted == nil) {
+		return nil, nil
+	}
+	return r, err
 }
 
 type reportedCause struct {
