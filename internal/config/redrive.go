@@ -59,6 +59,7 @@ func (r Redrive) Validate() error {
 	}
 	require(r.OutcomeTimeout >= 0, "outcome_timeout", "must be above zero")
 	require(r.MaxBacklog >= 0, "max_backlog", "must be at least 1, not %d", r.MaxBacklog)
-	require(r.RoundsPerExecution >= 0, "rounds_per_execution", "must be at least 1, not %d", r.RoundsPerExecution)
+	// A round is some eleven events of the 25,000 that an execution's history may hold.
+	require(r.RoundsPerExecution >= 0 && r.RoundsPerExecution <= 2000, "rounds_per_execution", "must be from 1 to 2000, not %d", r.RoundsPerExecution)
 	return errors.Join(problems...)
 }

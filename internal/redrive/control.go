@@ -95,6 +95,8 @@ func startExecution(ctx context.Context, env *operation.Env, run *Run) error {
 
 // Interrupt asks a run to pause or to cancel. A running one does so within a round; any other at once.
 func Interrupt(ctx context.Context, env *operation.Env, id string, status Status, by string) (*Run, error) {
+	// Asked once: a running execution writes the run several times a second, and would win every race.
+	var knownAlive string
 	return update(ctx, env, id, func(run *Run) ([]*page, error) {
 		switch {
 		case run.Status == status, status == Paused && run.Status == Halted:
@@ -108,11 +110,15 @@ func Interrupt(ctx context.Context, env *operation.Env, id string, status Status
 		if status == Paused {
 			stop.Advice = "`reprise redrive resume " + run.ID + "` goes on."
 		}
-		if alive, err := isAlive(ctx, env, run); alive || err != nil {
-			run.Wish = stop
-			return nil, err
+		if run.Status != Running || run.Execution != knownAlive {
+			if alive, err := isAlive(ctx, env, run); err != nil {
+				return nil, err
+			} else if !alive {
+				return stopNow(ctx, env, run, stop)
+			}
 		}
-		return stopNow(ctx, env, run, stop)
+		run.Wish, knownAlive = stop, run.Execution
+		return nil, nil
 	})
 }
 
@@ -164,7 +170,7 @@ func Resume(ctx context.Context, env *operation.Env, id string, how Resumption) 
 			return nil, fmt.Errorf("run %s is %s: start a new one", run.ID, run.Status)
 		case alive && (run.Stop != nil || run.Wish != nil):
 			return nil, fmt.Errorf("run %s is still stopping: try again in a few seconds", run.ID)
-		case alive && (len(how.AcceptCodes) > 0 || how.Version != ""):
+		case alive && (len(how.AcceptCodes) > 0 || how.Version != "" || how.Fixed != "" || how.SkipFailed):
 			return nil, fmt.Errorf("run %s is running: pause it before you change it", run.ID)
 		case alive:
 			return nil, operation.ErrUnchanged

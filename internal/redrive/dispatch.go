@@ -73,8 +73,13 @@ func (d *driver) dispatch(ctx context.Context, parcels []*parcel) {
 			parallel = 1
 		}
 	}
+	cutoff := d.env.Now().Add(2 * sendSlice)
 	d.env.Each(len(groups), parallel, func(i int) {
-		if d.env.Sleep(ctx, moments[i].Sub(d.env.Now())) != nil {
+		// Slow calls must not keep the round from its next look at outcomes and wishes.
+		if d.env.Sleep(ctx, moments[i].Sub(d.env.Now())) != nil || i > 0 && d.env.Now().After(cutoff) {
+			for _, p := range groups[i] {
+				p.postponed = true
+			}
 			return
 		}
 		d.env.Each(len(groups[i]), maxBatch, func(j int) { d.grant(ctx, groups[i][j]) })

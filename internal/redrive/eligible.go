@@ -51,10 +51,10 @@ func obstacle(env *operation.Env, r *operation.Record, fixed bool) string {
 		return whyConflict
 	case r.PastDeadline(now):
 		return whyDeadline
-	case movedWithGroup(r):
-		// It has no fault of its own to correct or approve.
+	case movedWithGroup(r) && len(r.Case.Correctors) == 0:
+		// It has no fault of its own to correct, and no change to approve.
 		return ""
-	case r.State() == operation.Quarantined && len(unknown) == 0 && !fixed:
+	case r.State() == operation.Quarantined && len(unknown) == 0 && !fixed && !movedWithGroup(r):
 		return whyUncorrected
 	case w.RequireApproval && r.Case.Approval == nil:
 		return whyUnapproved
@@ -70,6 +70,8 @@ type selector struct {
 	request Request
 	// run is empty in a preview.
 	run string
+	// done reports whether an operation was dealt with on an earlier page.
+	done func(*operation.Record) bool
 
 	mu     sync.Mutex
 	active map[string]bool

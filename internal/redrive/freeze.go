@@ -23,9 +23,7 @@ func (d *driver) freeze(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
-		return c.refusal != "" || d.owns(c.Record) && c.Case.Replay.Page < run.Pages
-	})
+	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.refusal != "" })
 	if room := run.Request.Filter.Limit - run.Initial; run.Request.Filter.Limit > 0 && len(candidates) >= room {
 		candidates, cursor = candidates[:room], ""
 	}
@@ -54,6 +52,7 @@ func (d *driver) prepareSelector(ctx context.Context) error {
 		return nil
 	}
 	s := &selector{env: d.env, request: d.run.Request, run: d.run.ID}
+	s.done = func(r *operation.Record) bool { return d.owns(r) && r.Case.Replay.Page < d.run.Pages }
 	if d.run.IDs != "" {
 		data, err := d.records.GetBlob(ctx, d.run.IDs)
 		if err == nil {

@@ -15,6 +15,8 @@ const duplicateCode = failure.CodeDuplicate
 type Recent struct {
 	Outcomes float64 `json:"outcomes"`
 	Failed   float64 `json:"failed"`
+	// StageFailed never fades, for stages whose successes are slow to show.
+	StageFailed int `json:"stage_failed"`
 	// Troubled counts members that failed and are being retried or reconciled.
 	Troubled float64 `json:"troubled"`
 	LastCode string  `json:"last_code,omitempty"`
@@ -43,6 +45,7 @@ func (d *driver) judge(s seat, f operation.Failure, stage *Stage) {
 	recent := &d.run.Recent
 	recent.Outcomes++
 	recent.Failed++
+	recent.StageFailed++
 	recent.LastCode = f.Code
 	switch {
 	case f.Code == duplicateCode:
@@ -53,20 +56,23 @@ func (d *driver) judge(s seat, f operation.Failure, stage *Stage) {
 }
 
 func (d *driver) judgeRates() {
-	run, recent := d.run, &d.run.Recent
-	if run.stage() == nil {
+	run, stage, recent := d.run, d.run.stage(), &d.run.Recent
+	if stage == nil {
 		return
 	}
 	// Refusals come back faster than successes, so those in flight get the benefit of the doubt.
-	sample := max(recent.Outcomes+float64(run.Members[inFlight]), float64(min(run.stage().Size, minSample)))
+	sample := max(recent.Outcomes+float64(run.Members[inFlight]), float64(min(stage.Size, minSample)))
 	limit := *run.Request.Settings.MaxFailureRate
 	switch {
 	case recent.Failed > limit*sample:
 		d.halt(ReasonFailureRate, recent.LastCode, fmt.Sprintf("%.0f of the last %.0f outcomes of stage %d were failures, the latest %s; the limit is %.4g%%",
-			recent.Failed, recent.Outcomes, run.stage().Number, recent.LastCode, 100*limit))
+			recent.Failed, recent.Outcomes, stage.Number, recent.LastCode, 100*limit))
+	case float64(recent.StageFailed) > limit*float64(max(stage.Sent+stage.Rejected, min(stage.Size, minSample))):
+		d.halt(ReasonFailureRate, recent.LastCode, fmt.Sprintf("%d of the %d in stage %d have failed, the latest with %s; the limit is %.4g%%",
+			recent.StageFailed, stage.Sent+stage.Rejected, stage.Number, recent.LastCode, 100*limit))
 	case recent.Troubled > max(limit, maxTroubled)*sample:
 		d.halt(ReasonFailureRate, recent.LastCode, fmt.Sprintf("%.0f recent operations of stage %d failed and are being retried, the latest with %s",
-			recent.Troubled, run.stage().Number, recent.LastCode))
+			recent.Troubled, stage.Number, recent.LastCode))
 	}
 	if recent.Outcomes > recentOutcomes {
 		fade := recentOutcomes / recent.Outcomes

@@ -180,3 +180,21 @@ func TestUnreachableWorkerHalts(t *testing.T) {
 	s.finish(run, redrive.Completed, "")
 	s.appliedOnce(10)
 }
+
+func TestResumeRetriesWhatFailedDuringTheHalt(t *testing.T) {
+	s := newShop(t, settings)
+	s.quarantine(60)
+	s.refuse = func(payment) error {
+		if len(s.applied) >= 5 {
+			return failure.Temporary(failure.CodeUnavailable, "down")
+		}
+		return nil
+	}
+	run := s.start(fixed)
+	s.finish(run, redrive.Halted, redrive.ReasonFailureRate)
+	s.must(s.Run(t.Context(), time.Hour))
+	s.refuse = nil
+	s.resume(run, redrive.Resumption{})
+	equal(t, "counts", counts(s.finish(run, redrive.Completed, "")), [5]int{60, 60, 0, 0, 0})
+	s.appliedOnce(60)
+}

@@ -29,7 +29,11 @@ type executionInput struct {
 	Comment string `json:"comment"`
 }
 
-const byExecution = "execution "
+const (
+	byExecution = "execution "
+	// maxInputIDs bounds the ids that stay in the run, which is rewritten every round.
+	maxInputIDs = 200
+)
 
 // runOf returns the run that a tick is about, creating it on an execution's first tick.
 func runOf(ctx context.Context, env *operation.Env, tick operation.Tick) (*Run, error) {
@@ -74,8 +78,11 @@ func createFor(ctx context.Context, env *operation.Env, tick operation.Tick) (*R
 	if input.State != "" {
 		input.States = append(input.States, input.State)
 	}
-	if input.OlderThan > 0 {
-		input.Until = env.Now().Add(-input.OlderThan.Std())
+	if cutoff := env.Now().Add(-input.OlderThan.Std()); input.OlderThan > 0 && (input.Until.IsZero() || cutoff.Before(input.Until)) {
+		input.Until = cutoff
+	}
+	if len(input.IDs) > maxInputIDs {
+		return nil, &refusedError{fmt.Errorf("an execution's input may list %d ids: give more to `reprise redrive start --ids-from`", maxInputIDs)}
 	}
 	request := Request{Filter: input.Filter, Fixed: input.Fixed, Kind: input.Kind, Version: input.Version, Settings: input.Redrive}
 	run, err := newRun(env, id, request, byExecution+tick.Execution)

@@ -32,6 +32,7 @@ func (d *driver) rehearse(ctx context.Context) error {
 			return &cannotSend{err}
 		}
 		problem := result.Problem
+		run.Errors = 0
 		if result.Refused != "" || problem != nil && result.Version == "" && !concernsVersion(problem) {
 			// A fault of this member alone, which its checks will find.
 			continue
@@ -80,6 +81,7 @@ func (d *driver) reconcile(ctx context.Context) error {
 	if _, err := consumer.Call(ctx, d.env, workflow, call); err != nil {
 		return &cannotSend{err}
 	}
+	run.Errors = 0
 	records, err := d.load(ctx, seats)
 	if err != nil {
 		return err
@@ -116,6 +118,12 @@ func (d *driver) correctReconciled(ctx context.Context, r *operation.Record) err
 // takeBack makes one page's failed members pending again, after an operator has resumed a halted run.
 func (d *driver) takeBack(ctx context.Context) error {
 	run := d.run
+	if run.Pass == 0 {
+		// What was still in flight at the halt may have failed since.
+		if err := d.observe(ctx); err != nil {
+			return err
+		}
+	}
 	if run.Members[failedAgain] == 0 || run.Pass >= run.Pages {
 		run.Phase, run.Pass, run.Retry = run.Retry.Then, run.Retry.ThenPass, nil
 		return nil

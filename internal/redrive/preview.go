@@ -67,13 +67,14 @@ func MakePreview(ctx context.Context, env *operation.Env, request Request, enoug
 	samples := map[string]*operation.Record{}
 	// A group's line is met again with each of its members.
 	inLine := map[operation.Handle]bool{}
+	s.done = func(r *operation.Record) bool { return inLine[r.Handle()] }
 	for cursor, more := "", true; more; {
 		candidates, next, err := s.next(ctx, cursor)
 		if err != nil {
 			return nil, err
 		}
 		for _, c := range candidates {
-			if inLine[c.Handle()] || limit > 0 && p.Eligible == limit {
+			if limit > 0 && p.Eligible == limit {
 				continue
 			}
 			if c.Ticket != "" {

@@ -21,18 +21,67 @@ type candidate struct {
 
 // next reads one page of candidates after the cursor. The cursor that it returns is empty at the end.
 func (s *selector) next(ctx context.Context, cursor string) ([]candidate, string, error) {
-	filter := s.request.Filter
+	found, last, err := s.read(ctx, cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	var candidates []candidate
+	// reachesPast holds, for each line that was walked, whether all of it that was read can go.
+	reachesPast := map[[2]string]bool{}
+	taken := map[operation.Handle]bool{}
+	for _, r := range found {
+		group := [2]string{r.Workflow, r.Group}
+		if _, walked := reachesPast[group]; r.Ticket != "" && !walked {
+			if len(candidates) >= pageSize {
+				// Another line could make the page too large to store.
+				return candidates, cursor, nil
+			}
+			line, err := s.line(ctx, r.Record)
+			if err != nil {
+				return nil, "", err
+			}
+			reachesPast[group] = len(line) == maxLine
+			for _, c := range line {
+				if taken[c.Handle()] = true; !s.done(c.Record) {
+					candidates = append(candidates, c)
+				}
+			}
+		}
+		if cursor = r.cursor; taken[r.Handle()] {
+			continue
+		}
+		c, err := s.judge(ctx, r.Record)
+		if err != nil {
+			return nil, "", err
+		}
+		if c.follows = r.Ticket != ""; c.follows && c.refusal == "" && !reachesPast[group] {
+			c.refusal = whyBehind
+		}
+		candidates = append(candidates, c)
+	}
+	return candidates, last, nil
+}
+
+// match is a record, and the cursor just after it.
+type match struct {
+	*operation.Record
+	cursor string
+}
+
+// read returns the matches among the next page of dossiers.
+func (s *selector) read(ctx context.Context, cursor string) (matches []match, last string, err error) {
 	// The index may not have caught up with a correction, so states are read from the records.
-	loose := filter
+	loose := s.request.Filter
 	loose.States = nil
 	var handles []operation.Handle
-	read, last := 0, ""
+	var cursors []string
+	read := 0
 	for found, err := range s.env.Records().Candidates(ctx, loose, cursor, 2*pageSize/operation.Shards) {
 		if err != nil {
 			return nil, "", err
 		}
 		if loose.Matches(found.Dossier) {
-			handles = append(handles, found.IdempotencyKey)
+			handles, cursors = append(handles, found.IdempotencyKey), append(cursors, found.Cursor)
 		}
 		if read++; read == pageSize {
 			last = found.Cursor
@@ -40,43 +89,12 @@ func (s *selector) next(ctx context.Context, cursor string) ([]candidate, string
 		}
 	}
 	records, err := s.env.Records().LoadMany(ctx, handles)
-	if err != nil {
-		return nil, "", err
+	for i, r := range records {
+		if r != nil && !s.done(r) && (s.marked(r) || s.matches(r)) {
+			matches = append(matches, match{r, cursors[i]})
+		}
 	}
-	records = slices.DeleteFunc(records, func(r *operation.Record) bool { return r == nil || !s.marked(r) && !s.matches(r) })
-
-	var candidates []candidate
-	lines := map[[2]string]bool{}
-	taken := map[operation.Handle]bool{}
-	for _, r := range records {
-		clear := r.Ticket == ""
-		if group := [2]string{r.Workflow, r.Group}; !clear {
-			var walked bool
-			if clear, walked = lines[group]; !walked {
-				var line []candidate
-				if line, err = s.line(ctx, r); err != nil {
-					return nil, "", err
-				}
-				for _, c := range line {
-					candidates, taken[c.Handle()] = append(candidates, c), true
-				}
-				clear = len(line) == maxLine
-				lines[group] = clear
-			}
-		}
-		if taken[r.Handle()] {
-			continue
-		}
-		c, err := s.judge(ctx, r)
-		if err != nil {
-			return nil, "", err
-		}
-		if c.follows = r.Ticket != ""; c.refusal == "" && !clear {
-			c.refusal = whyBehind
-		}
-		candidates = append(candidates, c)
-	}
-	return candidates, last, nil
+	return matches, last, err
 }
 
 func (s *selector) matches(r *operation.Record) bool {

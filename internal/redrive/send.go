@@ -26,6 +26,8 @@ type parcel struct {
 	check  operation.Result
 	// granted means that the operation holds this round's grant, and sent that its message is out.
 	granted, sent bool
+	// postponed means that the round ran out of time before it.
+	postponed bool
 	// rejected is the failed check that sent it back to quarantine.
 	rejected *operation.Failure
 	err      error
@@ -156,6 +158,7 @@ func (d *driver) account(parcels []*parcel) error {
 			d.fail(p.seat, *p.rejected, stage)
 			stage.Rejected++
 			progressed = true
+		case p.postponed:
 		case p.err != nil:
 			failure = p.err
 		default:

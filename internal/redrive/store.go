@@ -68,22 +68,22 @@ func save(ctx context.Context, env *operation.Env, run *Run, pages ...*page) err
 
 // update applies change to a run and saves it, starting again if it loses a race.
 func update(ctx context.Context, env *operation.Env, id string, change func(*Run) ([]*page, error)) (*Run, error) {
-	for race := 0; ; race++ {
-		run, err := Load(ctx, env, id)
-		if err != nil {
-			return nil, err
-		}
-		pages, err := change(run)
-		if errors.Is(err, operation.ErrUnchanged) {
+	run, err := Load(ctx, env, id)
+	for race := 0; err == nil; race++ {
+		var pages []*page
+		if pages, err = change(run); errors.Is(err, operation.ErrUnchanged) {
 			return run, nil
 		} else if err != nil {
-			return nil, err
+			break
 		}
 		err = save(ctx, env, run, pages...)
-		if _, lost := errors.AsType[*operation.ConflictError](err); !lost || race == operation.MaxRaces {
+		conflict, lost := errors.AsType[*operation.ConflictError](err)
+		if !lost || conflict.Current == nil || race == 4*operation.MaxRaces {
 			return run, err
 		}
+		run, err = decodeRun(*conflict.Current)
 	}
+	return nil, err
 }
 
 func runs(ctx context.Context, env *operation.Env, query operation.Query) iter.Seq2[*Run, error] {

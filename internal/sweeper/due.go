@@ -29,8 +29,13 @@ type dueSweep struct {
 // SendDue is the one duty of a sweep that is urgent: it puts what is due back to work.
 func SendDue(ctx context.Context, env *operation.Env) (Report, error) {
 	s := &dueSweep{env: env, paused: sync.OnceValues(func() (map[string]operation.Pause, error) { return env.Paused(ctx) })}
+	until := env.Now().Add(dutyLimit)
 	err := eachPage(ctx, env, false, func(records []*operation.Record) error {
 		return env.Try(len(records), parallel, func(i int) error {
+			if env.Now().After(until) {
+				// An adopted workflow's lookups can be slow. The rest stay due for the next sweep.
+				return nil
+			}
 			err := s.takeUp(ctx, records[i])
 			if _, lost := operation.AsStale(err); lost {
 				// Whoever wrote it also set when it is next due.
