@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reprise/reprise/shared/failure"
 )
@@ -130,6 +131,69 @@ effect business/declined - Insufficient balance
 effect permanent/invalid_input - Missing required param: amount.
 effect permanent/invalid_input - NodeApiError: Bad request - please check your parameters`,
 
+	"envelopes and batches under a 2xx": `
+step permanent/not_found 200 {"object":"error","code":404,"type":"NotFoundError","message":"gone"}
+effect unknown/server_error 200 {"code":500,"message":"oops"}
+effect permanent/unauthenticated 200 {"result":"error","message":"Invalid API key"}
+step temporary/rate_limited 200 {"results":[],"status":"OVER_QUERY_LIMIT"}
+effect none 200 {"code":200,"message":"stored"}
+effect none 200 {"code":404,"message":"Not found","checked_page":"/a"}
+effect none 200 {"id":4,"status":500,"message":"crash"}
+effect none 200 {"result":"failed","message":"two checks did not pass"}
+effect none 200 {"statusCode":404,"body":"the page that was fetched"}
+effect business/duplicate 200 <result><errors><statusCode>DUPLICATE_VALUE</statusCode></errors><success>false</success></result>
+effect unknown/unclassified 200 <r><result><success>true</success></result><result><errors><statusCode>DUPLICATE_VALUE</statusCode></errors><success>false</success></result></r>
+effect none 200 <job><success>false</success><errors>2</errors></job>
+effect unknown/unclassified 200 <DeleteResult><Deleted/><Error><Code>AccessDenied</Code></Error></DeleteResult>
+effect temporary/contention 200 [{"success":false,"errors":[{"statusCode":"ALL_OR_NONE_OPERATION_ROLLED_BACK"}]},{"success":false,"errors":[{"statusCode":"UNABLE_TO_LOCK_ROW"}]}]
+step permanent/invalid_input 200 {"compositeResponse":[{"httpStatusCode":400,"body":[{"errorCode":"MALFORMED_ID"}]}]}
+effect unknown/unclassified 200 {"hasErrors":true,"results":[{"statusCode":204},{"statusCode":404,"result":[{"errorCode":"NOT_FOUND"}]}]}
+effect none 200 {"compositeResponse":[{"httpStatusCode":201,"body":{"id":"1"}}]}
+effect none 200 {"hasErrors":true,"file":"a.go"}
+effect unknown/server_error 200 {"Successful":[],"Failed":[{"Id":"1","SenderFault":false,"Code":"InternalError"}]}
+effect none 200 {"Passed":["a"],"Failed":["b"]}
+effect unknown/server_error 200 {"UnprocessedItems":{"orders":[{}]}}
+effect none 200 {"UnprocessedItems":{}}
+effect permanent/invalid_input 200 {"took":1,"errors":true,"items":[{"index":{"status":400,"error":{"type":"mapper_parsing_exception"}}}]}
+effect unknown/unclassified 200 {"took":1,"errors":true,"items":[{"index":{"status":400,"error":{"type":"x"}}},{"create":{"status":201}}]}
+effect business/duplicate 200 {"data":[{"code":"DUPLICATE_DATA","details":{},"message":"duplicate data","status":"error"}]}
+effect none 200 {"data":[{"id":1,"code":"E1","details":{},"message":"logged","status":"error"}]}
+effect permanent/misconfigured 200 {"errorType":"Runtime.HandlerNotFound","errorMessage":"no handler"}
+effect unknown/unclassified 200 {"errorType":"Exception","errorMessage":"unable to import module x"}
+step content/truncated 200 {"candidates":[{"finishReason":"A_REASON_YET_TO_COME"}]}
+step none 200 data: {"candidates":[{"content":{"parts":[]}}]}\n\ndata: {"candidates":[{"finishReason":"STOP"}]}\n\n
+step temporary/connection_lost 200 data: {"candidates":[{"content":{"parts":[]}}]}\n\n
+step temporary/connection_lost 200 {"model":"m","created_at":"t","done":false}\n{"model":"m","created_at":"t","done":false}`,
+
+	"printed errors": `
+effect permanent/invalid_input - open a ticket: POST https://x.example/tickets: 422 Bad Field []
+effect unknown/server_error - PUT /tickets/1 -> 502
+effect unknown/unclassified - POST https://x.example/tickets: 400 rows were sent
+effect unknown/unclassified - the order was created but its receipt has an invalid email
+effect unknown/unclassified - Failed to post handler success response. Http response code: 413.
+effect unknown/timeout - HTTP 529, and on the next try the read timed out
+effect permanent/invalid_input - (400)\nHTTP response headers: {'Keep-Alive': 'timeout=5'}\nHTTP response body: {"category":"VALIDATION_ERROR"}
+effect business/duplicate - rpc error: code = AlreadyExists desc = x
+effect unknown/contention - another in-progress request holds this token
+step content/truncated - the response hit its length limit
+effect temporary/unavailable - ERROR 1836 (HY000): x
+effect temporary/connection_failed - fetch failed: ERR_SOCKET_CONNECTION_TIMEOUT
+effect temporary/connection_failed - stream error: stream ID 3; REFUSED_STREAM
+step permanent/misconfigured - fetch failed, cause: Error: unknown scheme
+step temporary/server_error - The service failed to process your request`,
+
+	"statuses that providers bend": `
+effect temporary/connection_failed 521
+effect unknown/timeout 522
+effect temporary/unavailable 477
+effect unknown/timeout 402 {"error":{"type":"card_error","code":"payment_method_provider_timeout"}}
+effect unknown/unclassified 400 {"error":{"message":"The items were successfully shared but no mail went out"}}
+effect business/declined 400 {"errors":[{"code":"wallet_balance_insufficient"}]}
+step temporary/rate_limited 403 {"message":"Out of call volume quota. It is replenished in 06:30:00."}
+step permanent/quota_exhausted 403 {"message":"Out of call volume quota."}
+step permanent/quota_exhausted 402 {"message":"Not enough credits. Try again in 5 minutes."}
+step temporary/rate_limited 200 {"errors":[{"message":"Not enough credits","time_remaining":"0:01:14 minutes"}]}`,
+
 	"networks": `
 effect temporary/connection_failed - Post "https://x.example": net/http: TLS handshake timeout
 effect temporary/connection_failed - dial tcp: lookup x.example: read udp 10.0.0.1:1: i/o timeout
@@ -169,6 +233,18 @@ func TestOutcomes(t *testing.T) {
 			t.Errorf("%s: %s\n\tgot %s: %#v", group, line, label(got), got)
 		}
 	})
+}
+
+func TestWaitsInPrintedErrors(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"HTTP 429: the quota is replenished in 06:30:05.":                         6*time.Hour + 30*time.Minute + 5*time.Second,
+		`HTTP 429: {"message":"wait","time_remaining":"0:01:14 minutes"}`:         74 * time.Second,
+		"(429)\nHTTP response headers: {'Retry-After': '9'}\nHTTP response body:": 9 * time.Second,
+	} {
+		if got := (failure.Classifier{}).Observe(failure.Observation{Error: text}); got.RetryAfter != want {
+			t.Errorf("%s: waits %s, want %s", text, got.RetryAfter, want)
+		}
+	}
 }
 
 func FuzzObserve(f *testing.F) {

@@ -20,18 +20,23 @@ func inspectObject(obj gjson.Result) *Hidden {
 			suspect = suspect || filled(v)
 		case "ok", "success", "Success":
 			suspect = suspect || v.Type == gjson.False
-		case "status", "type":
-			suspect = suspect || saysFailed(v)
+		case "status", "type", "code", "statusCode", "status_code":
+			suspect = suspect || saysFailed(v) || v.Num >= 400 && isStatus(int(v.Num)) && hasAny(obj, "message", "msg", "detail")
+		case "result":
+			suspect = suspect || v.Str == "error"
+		case "object":
+			suspect = suspect || v.Str == "error"
+			found = inspectModel(obj, k.Str, v)
 		case "data":
-			found = userErrors(v)
+			if found = userErrors(v); found == nil {
+				found = inspectRecordResults(v)
+			}
 		case "resultCode": // Adyen
 			if v.Str == "Refused" && obj.Get("pspReference").Exists() {
 				found = &Hidden{Kind: rules.Declined, Code: v.Str, Message: "the payment was refused"}
 			}
-		case "FailedEntryCount", "FailedRecordCount", "FailedPutCount":
-			if filled(v) {
-				found = &Hidden{Kind: rules.ServerError, Code: k.Str, Message: "some entries of the batch failed"}
-			}
+		case "FailedEntryCount", "FailedRecordCount", "FailedPutCount", "UnprocessedItems", "Failed", "compositeResponse", "hasErrors":
+			found = inspectBatch(obj, k.Str, v)
 		default:
 			found = inspectModel(obj, k.Str, v)
 		}
@@ -45,7 +50,8 @@ func inspectObject(obj gjson.Result) *Hidden {
 
 func saysFailed(v gjson.Result) bool {
 	return strings.EqualFold(v.Str, "error") || strings.EqualFold(v.Str, "fail") ||
-		strings.EqualFold(v.Str, "failed") || strings.EqualFold(v.Str, "failure")
+		strings.EqualFold(v.Str, "failed") || strings.EqualFold(v.Str, "failure") ||
+		v.Str == "OVER_QUERY_LIMIT" || v.Str == "OVER_DAILY_LIMIT" || v.Str == "REQUEST_DENIED" || v.Str == "INVALID_REQUEST" // Google Maps
 }
 
 // inspectEnvelope tells an error envelope from a record that has a field called "error". An
@@ -60,7 +66,7 @@ func inspectEnvelope(obj gjson.Result) *Hidden {
 	case obj.Get("jsonrpc").Exists() && errorField.IsObject():
 		return whole
 	case obj.Get("errors").Type == gjson.True && obj.Get("took").Exists():
-		return &Hidden{Kind: rules.Unconfirmed, Message: "some items of the bulk request failed"}
+		return inspectBulk(obj.Get("items"))
 	case obj.Get("errors.0.message").Exists() && obj.Get("data").Exists() && !hasID && !foreign: // GraphQL
 		return &Hidden{Envelope: obj.Get("errors").Raw, Partial: holdsResults(obj.Get("data"))}
 	case obj.Get("numErrors").Int() > 0 && !hasID: // HubSpot's batches
@@ -76,9 +82,19 @@ func inspectEnvelope(obj gjson.Result) *Hidden {
 	case ok.Type == gjson.False && (IsToken(errorField.Str) || obj.Get("error_code").Exists()): // Slack, Telegram
 		whole.Otherwise = rules.Rejected
 	case obj.Get("errorMessage").Exists() && (obj.Get("errorType").Exists() || obj.Get("stackTrace").Exists()):
-		whole.Partial = true // A Lambda function threw, at some point of its work.
+		whole.Partial = handlerRan(obj)
 	}
 	return whole
+}
+
+// handlerRan reports whether a Lambda function that threw may have done some of its work.
+func handlerRan(thrown gjson.Result) bool {
+	switch thrown.Get("errorType").Str {
+	case "Runtime.ImportModuleError", "Runtime.HandlerNotFound", "Runtime.UserCodeSyntaxError",
+		"Runtime.InvalidEntrypoint", "Runtime.MalformedHandlerName":
+		return false
+	}
+	return true
 }
 
 func surveyFields(obj gjson.Result) (hasID, foreign bool) {
@@ -93,6 +109,8 @@ func surveyFields(obj gjson.Result) (hasID, foreign bool) {
 		case "name", "title", "body", "context", "parameters", "metadata", "category":
 			// Part of an error's vocabulary, but more often of a record's.
 			foreign = foreign || key != "parameters"
+		case "result":
+			foreign = foreign || v.Str != "error"
 		case "ok", "success", "requestid", "traceid", "correlationid", "logid", "timestamp", "time", "path", "object", "param",
 			"warning", "warnings", "needed", "provided", "stacktrace", "trace", "documentationurl", "moreinfo", "erroruri", "errorcodes", "userid":
 			foreign = foreign || key == "userid" && !obj.Get("error.message").Exists() // OpenRouter names the caller.

@@ -23,7 +23,7 @@ func inspectModel(obj gjson.Result, key string, v gjson.Result) *Hidden {
 			return h
 		}
 	case "candidates": // Gemini
-		return stopped(v.Get("0.finishReason").Str)
+		return inspectCandidate(v.Get("0.finishReason").Str)
 	case "promptFeedback":
 		if reason := v.Get("blockReason").Str; IsToken(reason) && reason != "BLOCK_REASON_UNSPECIFIED" {
 			return &Hidden{Kind: rules.Filtered, Code: reason, Message: "the provider blocked the prompt"}
@@ -64,6 +64,17 @@ func inspectChoice(obj, choice gjson.Result) *Hidden {
 	return stopped(reason)
 }
 
+// inspectCandidate takes only STOP for a finished answer: Gemini keeps adding ways to fail.
+func inspectCandidate(reason string) *Hidden {
+	if !IsToken(reason) || strings.EqualFold(reason, "STOP") || reason == "FINISH_REASON_UNSPECIFIED" {
+		return nil
+	}
+	if h := stopped(reason); h != nil {
+		return h
+	}
+	return &Hidden{Kind: rules.Truncated, Code: reason, Message: "the model stopped before it finished"}
+}
+
 // inspectResponse reads OpenAI's Responses API.
 func inspectResponse(obj gjson.Result) *Hidden {
 	switch obj.Get("status").Str {
@@ -97,9 +108,9 @@ func stopped(reason string) *Hidden {
 	case "content_filter", "content_filtered", "guardrail_intervened", "safety", "recitation", "blocklist", "prohibited_content",
 		"spii", "language", "image_safety", "image_prohibited_content", "image_recitation", "error_toxic", "sensitive":
 		kind, message = rules.Filtered, "the provider filtered the model's answer"
-	case "malformed_function_call", "unexpected_tool_call", "malformed_model_output", "malformed_tool_use":
+	case "malformed_function_call", "unexpected_tool_call", "malformed_model_output", "malformed_tool_use", "malformed_response", "no_image":
 		kind, message = rules.OffSchema, "the model's output was malformed"
-	case "error", "insufficient_system_resource":
+	case "error", "abort", "insufficient_system_resource":
 		kind, message = rules.ServerError, "the provider failed while the model was answering"
 	default:
 		return nil

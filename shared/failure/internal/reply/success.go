@@ -30,7 +30,7 @@ func Inspect(headers http.Header, body string) *Hidden {
 	body = trim(body[:min(len(body), maxSuccess)])
 	switch {
 	case headers.Get("X-Amz-Function-Error") != "":
-		return &Hidden{Envelope: body, Partial: true}
+		return &Hidden{Envelope: body, Partial: handlerRan(gjson.Parse(body))}
 	case body == "":
 		return nil
 	case body[0] == '<':
@@ -41,6 +41,9 @@ func Inspect(headers http.Header, body string) *Hidden {
 		// In JSON Lines, as Ollama streams, the last line has the outcome.
 		if i := strings.LastIndex(body, "}\n{"); i >= 0 {
 			body = body[i+2:]
+			if last := gjson.Parse(body); last.Get("done").Type == gjson.False && last.Get("model").Exists() && last.Get("created_at").Exists() {
+				return endedEarly()
+			}
 		}
 		return inspectObject(gjson.Parse(body))
 	}
@@ -57,7 +60,10 @@ func inspectXML(body string) *Hidden {
 	if isError || strings.Contains(head, ":Envelope") && strings.Contains(head, ":Fault>") {
 		return &Hidden{Envelope: body}
 	}
-	return nil
+	if i := strings.Index(body, "<Error>"); i >= 0 && strings.HasPrefix(head, "<DeleteResult") {
+		return &Hidden{Envelope: body[i:], Partial: true}
+	}
+	return inspectXMLResults(body)
 }
 
 // inspectList reads Salesforce's results per record and Gemini's list of chunks.
@@ -69,7 +75,8 @@ func inspectList(list gjson.Result) *Hidden {
 		last = item
 		success := item.Get("success")
 		if success.Type == gjson.False && filled(item.Get("errors.0.statusCode")) {
-			if failed == nil {
+			// Records that were only rolled back do not name the cause.
+			if failed == nil || strings.Contains(failed.Envelope, "ALL_OR_NONE_OPERATION_ROLLED_BACK") {
 				failed = &Hidden{Envelope: item.Get("errors").Raw, Otherwise: rules.Rejected}
 			}
 		} else {
@@ -133,14 +140,18 @@ func inspectStream(body string) *Hidden {
 			return h
 		}
 		fromModel = fromModel || event.Get("choices.0.delta").Exists() || kind == "message_start" ||
-			strings.HasPrefix(kind, "content_block_") || kind == "response.output_text.delta"
+			strings.HasPrefix(kind, "content_block_") || kind == "response.output_text.delta" || event.Get("candidates.0.content.parts").Exists()
 		finished = finished || data == "[DONE]" || kind == "message_stop" || kind == "message_delta" ||
-			kind == "response.completed" || filled(event.Get("choices.0.finish_reason"))
+			kind == "response.completed" || filled(event.Get("choices.0.finish_reason")) || filled(event.Get("candidates.0.finishReason"))
 	}
 	if fromModel && !finished {
-		return &Hidden{Kind: rules.ConnectionLost, Message: "the stream ended before the model finished"}
+		return endedEarly()
 	}
 	return nil
+}
+
+func endedEarly() *Hidden {
+	return &Hidden{Kind: rules.ConnectionLost, Message: "the stream ended before the model finished"}
 }
 
 // filled reports whether v holds anything.

@@ -17,7 +17,7 @@ func (p *Problem) readText(text string, depth int) {
 	if depth > maxDepth {
 		return
 	}
-	text, quoted := cutModelOutput(withoutStack(text))
+	text, quoted := cutModelOutput(p.withoutHeaders(withoutStack(text)))
 	var inner Problem
 	before, after := text, ""
 	if start, end, doc := findJSON(text); doc != "" {
@@ -48,6 +48,7 @@ func (p *Problem) readText(text string, depth int) {
 
 var (
 	generationField = lazy(`\\*["']?failed_generation\\*["']?\s*[:=]`)
+	printedWait     = lazy(`(?i)["']retry-after["']: ?["']([^"']+)`)
 	// The words with which frameworks introduce the output that they could not parse.
 	outputQuote = lazy(`(?i)(failed to parse\. text|from completion|could not parse llm output|invalid json output|error parsing tool call|json parsing failed: text)\b`)
 )
@@ -76,6 +77,23 @@ func withoutStack(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// withoutHeaders drops the line in which generated clients print the response's headers, where
+// "Keep-Alive: timeout=5" would pass for a timeout. It keeps the wait.
+func (p *Problem) withoutHeaders(text string) string {
+	for _, label := range []string{"\nHTTP response headers: ", "\nHeaders: {"} {
+		before, rest, found := strings.Cut(text, label)
+		if !found {
+			continue
+		}
+		headers, after, _ := strings.Cut(rest, "\n")
+		if m := printedWait().FindStringSubmatch(headers); m != nil {
+			p.waits = append(p.waits, namedWait{"retryafter", m[1]})
+		}
+		text = before + "\n" + after
+	}
+	return text
 }
 
 func pageStart(text string) int {
@@ -175,7 +193,8 @@ var (
 	statusPatterns = []func() *regexp.Regexp{
 		lazy(`(?i)(?:\bhttp(?:/\d(?:\.\d)?)?|status(?:[ _-]?code)?|code|error|exception|response|returned|responded with|failed with|got)(?: of| an?| is| was)?[ :=("'\[#-]{1,4}([345]\d\d)(?:$|[^\w.]|\.(?:$|\D))`),
 		lazy(`(?:^\W{0,2}|": )([345]\d\d)(?:$|[ :\])])`),
-		lazy(`(?i)\b([345]\d\d)\W{1,3}(?:client error|server error|error responses|status code|bad request|unauthorized|payment required|forbidden|not found|conflict|unprocessable|too many requests|internal server|bad gateway|service (?:temporarily )?unavailable|gateway time)`),
+		lazy(`\b(?:GET|POST|PUT|PATCH|DELETE) (?:https?:/)?/\S*(?: ->| =>| -|:)? ([345]\d\d)(?:\s*$| [A-Z\[{(])`),
+		lazy(`(?i)\b([345]\d\d)\W{1,3}(?:client error|server error|error responses|status code|bad request|unauthorized|payment required|forbidden|not found|conflict|unprocessable|too many requests|internal server|bad gateway|service (?:temporarily )?unavailable|gateway time|validation failed|method not allowed|request timeout|precondition failed|(?:payload|request entity) too large)`),
 	}
 	numberedCodes = []struct {
 		prefix  string
@@ -213,11 +232,11 @@ func (p *Problem) readNumbers(text string) {
 }
 
 func isStatus(n int) bool {
-	return n >= 300 && http.StatusText(n) != "" || n == 499 || n >= 520 && n <= 530
+	return n >= 300 && http.StatusText(n) != "" || n == 477 || n == 498 || n == 499 || n >= 520 && n <= 530
 }
 
 var (
-	xmlCode     = lazy(`(?i)<(?:\w+:)?(?:code|faultcode|exceptionCode)>(?:\w+:)?([^<]+)<`)
+	xmlCode     = lazy(`(?i)<(?:\w+:)?(?:code|faultcode|exceptionCode|statusCode)>(?:\w+:)?([^<]+)<`)
 	xmlMessage  = lazy(`(?i)<(?:message|faultstring)>([^<]+)<`)
 	htmlTitle   = lazy(`(?i)<title[^>]*>([^<]+)<`)
 	htmlHeading = lazy(`(?is)<h1[^>]*>(.*?)</h1`)

@@ -18,7 +18,7 @@ type namedWait struct{ key, value string }
 func isWaitField(key string) bool {
 	switch key {
 	case "retryafter", "retryafterms", "retryafterseconds", "retryaftersec", "retrydelay", "retryin", "retryinms", "retryat",
-		"estimatedtime", "backoff", "waitseconds", "resetat", "resetsat", "resetsinseconds":
+		"estimatedtime", "backoff", "waitseconds", "resetat", "resetsat", "resetsinseconds", "timeremaining":
 		return true
 	}
 	return false
@@ -89,6 +89,9 @@ func parseWait(value string, unit time.Duration, now time.Time) time.Duration {
 	if d, err := time.ParseDuration(value); err == nil {
 		return seconds(d.Seconds())
 	}
+	if m := clockSpan().FindStringSubmatch(value); m != nil {
+		return parseWait(m[1]+"h"+m[2]+"m"+m[3]+"s", unit, now)
+	}
 	for _, layout := range []string{time.RFC1123, time.RFC1123Z, time.RFC3339, time.RFC850, time.ANSIC, time.DateTime, "2006-01-02T15:04:05"} {
 		if t, err := time.Parse(layout, value); err == nil {
 			return seconds(t.Sub(now).Seconds())
@@ -112,8 +115,9 @@ const waitUnit = `(milliseconds?|millis|ms|seconds?|secs?|s|minutes?|mins?|m|hou
 
 var (
 	rateLimitField = lazy(`\b(?:reset|t)=(\d+)`)
+	clockSpan      = lazy(`^(\d+):(\d\d):(\d\d(?:\.\d+)?)(?: [a-z]+)?$`)
 	waitPhrase     = lazy(`(?i)(?:(?:again|retry|resets?|available|replenished|back off)[ _-](?:in|after|for)|wait(?: for)?|retry_delay \{\s*seconds|retry_?delay)` +
-		`[\s:="'~]*(?:about |at least |approximately )?(?:(\d{4}-\d\d-\d\d[T ][\d:.]+\d(?:Z|[+-]\d\d:\d\d)?)|((?:\d+(?:\.\d+)? ?` + waitUnit + `(?:,? and |,? )?)+)\b|(\d+(?:\.\d+)?))`)
+		`[\s:="'~]*(?:about |at least |approximately )?(?:(\d{4}-\d\d-\d\d[T ][\d:.]+\d(?:Z|[+-]\d\d:\d\d)?|\d+:\d\d:\d\d)|((?:\d+(?:\.\d+)? ?` + waitUnit + `(?:,? and |,? )?)+)\b|(\d+(?:\.\d+)?))`)
 	waitPart = lazy(`(?i)(\d+(?:\.\d+)?) ?` + waitUnit)
 )
 

@@ -7,6 +7,7 @@ var azure = table{"azure-openai", []rule{
 	{is: NotFound, codes: `DeploymentNotFound`, says: `deployment for this resource does not exist`},
 	{is: Unauthenticated, codes: `InvalidAuthenticationToken`, says: `invalid subscription key | missing subscription key | aadsts*`},
 	{is: PermissionDenied, codes: `AuthenticationTypeDisabled`, says: `virtual network firewall rules | public access is disabled`},
-	{is: QuotaExhausted, codes: `InsufficientQuota`, says: `out of call volume quota`},
+	{is: QuotaExhausted, codes: `InsufficientQuota`},
+	{is: QuotaExhausted, stage: general, says: `out of call volume quota`},
 	{is: Misconfigured, codes: `OperationNotSupported`, says: `api version not supported`},
 }}

@@ -4,11 +4,12 @@ package rules
 var common = table{"general", []rule{
 	{is: ServerError, stage: vague, says: `server error | internal error | internal failure | unexpected error | unknown error | something went wrong | backend error`},
 	{is: Unconfirmed, stage: vague, unanswered: true, says: `decode response | decoding response | parse response | parsing response | invalid response
-	unexpected response | may have been | might have been | may have succeeded | status unknown | outcome unknown | partially | partial failure`},
+	unexpected response | may have been | might have been | may have succeeded | status unknown | outcome unknown | partially | partial failure
+	created but | sent but | saved but | charged but | accepted but | applied but | committed but | succeeded but`},
 
 	{is: Declined, stage: general, says: `declined | insufficient funds | insufficient ... balance for | account has insufficient | not enough funds | not enough balance
 	do not honor | card ... expired | expired card | payment ... refused | transaction refused | suspected fraud | margin is insufficient
-	insufficient margin | insufficient buying power | balance is insufficient | exceeds ... balance
+	insufficient margin | insufficient buying power | balance is insufficient | exceeds ... balance | balance insufficient
 	cvv failure | cvc check | address verification failure | payment method error | payment failed ... card | stolen card | lost card`},
 	{is: QuotaExhausted, stage: general, says: `insufficient credit* | out of credits | no credits | not enough credits | credits exhausted | credits exceeded
 	insufficient quota | monthly ... limit | monthly ... quota | daily ... limit | daily ... quota | per day | per month | plan limit | plan's ... limit
@@ -38,7 +39,7 @@ var common = table{"general", []rule{
 	business rule | business validation error | not eligible | ineligible | invalid state | invalid ... transition | transition ... not allowed | current state | current status
 	cannot be refunded | cannot be cancel* | cannot be captured | cannot be voided | cannot be deleted because | unsubscribed | opted out | suppression list
 	marked as inactive | blocked by the user | cannot send messages to this user | compliance state | below ... minimum amount | minimum order
-	min notional | filter failure | refund ... exceed* | amount exceed* | market is closed | coupon ... expired | slot ... no longer available`},
+	min notional | filter failure | refund ... exceed* | amount exceed* | refund amount ... greater than | market is closed | coupon ... expired | slot ... no longer available`},
 	{is: InvalidInput, stage: general, says: `payload too large | entity too large | unsupported media type | method not allowed
 	invalid parameter* | missing required param* | missing required argument* | invalid email | invalid recipient* | no recipients | invalid phone`},
 	{is: NotFound, stage: general, says: `HttpError: Not Found`},

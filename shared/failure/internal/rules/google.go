@@ -18,4 +18,8 @@ var google = table{"google", []rule{
 	{is: Misconfigured, codes: `accessNotConfigured SERVICE_DISABLED UNIMPLEMENTED`, says: `has not been used in project`},
 	{is: InvalidInput, says: `unable to parse range | exceeds grid limits`},
 	{is: InvalidInput, stage: generic, codes: `INVALID_ARGUMENT InvalidArgument FAILED_PRECONDITION failedPrecondition OUT_OF_RANGE badRequest`},
+	// Drive answers 400 when it shared a file and could not send word of it.
+	{is: Unconfirmed, stage: decisive, says: `successfully shared but`},
+	{is: Duplicate, says: `code = AlreadyExists`},
+	{is: PermissionDenied, says: `code = PermissionDenied`},
 }}

@@ -3,7 +3,7 @@ package rules
 var groq = table{"groq", []rule{
 	// One request that is larger than the whole limit never fits, however long the wait. OpenAI says the same.
 	{is: ContextTooLong, stage: decisive, says: `request too large for ... tokens per | reduce your message size`},
-	{is: Unavailable, codes: `capacity_exceeded`, says: `over capacity`},
+	{is: Unavailable, codes: `capacity_exceeded`, says: `over capacity | flex tier capacity`},
 	{is: OffSchema, codes: `json_validate_failed tool_use_failed output_parse_failed`,
 		says: `failed_generation | failed to generate json | failed to call a function | tool call validation failed`},
 	{is: Truncated, stage: decisive, says: `max completion tokens reached before`},

@@ -8,7 +8,8 @@ var idempotency = table{"idempotency", []rule{
 	in progress ... idempoten* | outstanding ... idempoten* | concurrent* ... idempoten* | idempoten* ... concurrent*
 	idempoten* ... in flight | idempoten* ... processing | idempoten* ... is in use | idempoten* ... currently
 	request ... still in progress | request is in progress | request in progress | already in progress | already processing
-	still processing | still being processed | already being processed | currently being processed`},
-	{is: InvalidInput, codes: `idempotency_error IdempotentParameterMismatch IdempotentParameterMismatchException IDEMPOTENCY_KEY_REUSED`,
+	still processing | still being processed | already being processed | currently being processed | another in-progress request
+	another request ... in progress`},
+	{is: InvalidInput, codes: `idempotency_error IdempotentParameterMismatch IdempotentParameterMismatchException IdempotencyParameterMismatch IDEMPOTENCY_KEY_REUSED`,
 		says: `idempotent requests can only be used with the same | idempoten* ... different param* | idempoten* ... different request`},
 }}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -45,6 +46,9 @@ func Judge(ev Evidence) Verdict {
 			return v
 		}
 	}
+	if t.renews() {
+		return Verdict{Kind: RateLimited, Rule: common.name}
+	}
 	if ev.Status == http.StatusConflict && ev.Effect && t.saysOnlyConflict() {
 		// A bare 409 is also how a target says that it is still working on this idempotency key.
 		byStatus.Kind = InProgress
@@ -86,7 +90,7 @@ func (t *trial) order() []attempt {
 	wording := t.phrases(specific, general)
 	weak := []attempt{t.codes(t.Codes, true), t.codes(t.tokens, true), t.phrases(generic, loose)}
 	switch s := t.Status; {
-	case s == http.StatusServiceUnavailable && t.Effect:
+	case t.outageInEffect():
 		// A proxy also answers 503 when the target hung up, or was slow, after reading the request.
 		return []attempt{transport, t.phrases(vague), codes, tokens}
 	case s == http.StatusTooManyRequests && !t.StatusInText, s >= 500:
@@ -139,7 +143,7 @@ func (t *trial) admits(e entry) bool {
 	switch {
 	case e.stepOnly && t.Effect:
 		return false
-	case s == http.StatusServiceUnavailable && t.Effect:
+	case t.outageInEffect():
 		return k.temporary() || k.ambiguous() && (k != ServerError || e.stage == broken)
 	case e.unanswered && s != 0 && (!t.StatusInText || k == Unconfirmed):
 		return false
@@ -164,10 +168,26 @@ func (t *trial) admits(e entry) bool {
 		return k.content() || k == RateLimited || e.stage == decisive
 	case e.stage == generic || e.stage == loose:
 		return s == http.StatusBadRequest || s == http.StatusUnprocessableEntity
+	case s == http.StatusPaymentRequired && t.Effect && k.ambiguous():
+		// Payment APIs answer 402 to any failed payment, even one whose processor fell silent.
+		return e.code != ""
 	case s >= http.StatusUnauthorized && s <= http.StatusNotFound:
 		return !k.ambiguous() && k != ConnectionFailed && k != InvalidInput
 	}
 	return true
+}
+
+// outageInEffect reports a status that proves nothing was done, unless the words beside it disagree.
+func (t *trial) outageInEffect() bool {
+	return t.Effect && (t.Status == http.StatusServiceUnavailable || t.StatusInText && t.Status > http.StatusServiceUnavailable)
+}
+
+// renews reports a spent quota that comes back at a stated time.
+func (t *trial) renews() bool {
+	if !t.Waits || t.Status == http.StatusPaymentRequired || t.Status >= http.StatusTooManyRequests {
+		return false
+	}
+	return slices.ContainsFunc(t.index.phrases[general], func(e entry) bool { return e.Kind == QuotaExhausted && e.phrase.in(t.words) })
 }
 
 func (t *trial) saysOnlyConflict() bool {

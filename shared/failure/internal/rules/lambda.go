@@ -7,5 +7,5 @@ var lambda = table{"lambda", []rule{
 	{is: ServerError, stage: broken, says: `Runtime.ExitError | runtime exited | Runtime.OutOfMemory | signal: killed | Lambda.Unknown
 	process exited before completing request`},
 	{is: Unconfirmed, stage: broken, says: `Function.ResponseSizeTooLarge | response payload size exceeded | Runtime.MarshalError
-	malformed lambda proxy response | States.DataLimitExceeded`},
+	malformed lambda proxy response | States.DataLimitExceeded | failed to post handler success response`},
 }}

@@ -8,7 +8,8 @@ var models = table{"models", []rule{
 	longer than the maximum model length | greater than the context length | longer than the model's context | prompt too long`},
 	{is: Truncated, codes: `IncompleteOutputException MaxTokensReachedException`,
 		says: `finish_reason length | finish reason length | finish_reason max_tokens | finishReason max_tokens | stop_reason max_tokens
-	incomplete due to ... max_tokens | reason max_output_tokens | output ... truncated | response was truncated | answer was cut`},
+	incomplete due to ... max_tokens | reason max_output_tokens | output ... truncated | response was truncated | answer was cut
+	response ... length limit | answer ... length limit | response ... output token limit | response ... output token maximum`},
 	{is: ContextTooLong, stage: general, says: `too many tokens | input ... too many tokens | inputs ... max_new_tokens must be | must have less than ... tokens
 	exceeds the maximum ... tokens | exceeded model token limit | input ... exceeds ... token limit | input too long
 	context length | context window | context size | context overflow`},

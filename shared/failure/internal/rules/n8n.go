@@ -2,10 +2,11 @@ package rules
 
 // n8n puts a headline of its own above the provider's words, so most headlines come late.
 var n8n = table{"n8n", []rule{
-	{is: ConnectionFailed, stage: unsent, says: `service refused the connection | connection cannot be established | dns server returned an error | host is unreachable`},
+	{is: ConnectionFailed, stage: unsent, says: `service refused the connection | connection cannot be established | dns server returned an error | host is unreachable
+	address is not available, ensure`},
 	{is: ConnectionLost, stage: broken, says: `connection was aborted | connection to the server was closed unexpectedly | connection to the server wes closed`},
 	{is: ServerError, stage: vague, says: `service was not able to process your request | service failed to handle your request | may have run out of memory
-	possible out-of-memory | workflow did not finish | error in workflow | workflow could not be started`},
+	possible out-of-memory | workflow did not finish | error in workflow | workflow could not be started | service failed to process your request`},
 	{is: OffSchema, says: `model output doesn't fit required format`},
 	{is: NotFound, says: `webhook ... is not registered | there is no scenario listening`},
 	{is: Misconfigured, says: `node does not have any credentials | credentials not found | credentials could not be decrypted | workflow has issues

@@ -5,6 +5,8 @@ var network = table{"network", []rule{
 	{is: Misconfigured, stage: opening, says: `certificate verify failed | self-signed certificate | certificate has expired | local issuer certificate
 	pkix path building failed | ssl certificate problem`},
 	{is: ConnectionFailed, stage: opening, says: `handshake failure | handshake failed | handshake timed out | SSL_connect | ssl connection could not be established`},
+	// HTTP/2 promises that a refused stream was not processed.
+	{is: ConnectionFailed, stage: opening, says: `REFUSED_STREAM | NGHTTP2_REFUSED_STREAM`},
 	{is: ConnectionLost, stage: broken, says: `connection reset | reset by peer | broken pipe | forcibly closed | connection closed | connection was closed
 	connection lost | connection dropped | connection was lost | connection broken | empty reply from server | socket closed | end of file reached | failed to respond`},
 	{is: Timeout, stage: broken, says: `read timed out | read timeout | read operation timed out | write timeout`},

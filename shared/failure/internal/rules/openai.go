@@ -14,7 +14,8 @@ var openAI = table{"openai", []rule{
 		says: `organization must be verified | does not have access to model`},
 	{is: NotFound, codes: `model_not_found`, says: `model ... does not exist | model ... has been deprecated`},
 	{is: InvalidInput, codes: `unsupported_parameter unsupported_value unknown_parameter missing_required_parameter invalid_json_schema
-	invalid_function_parameters invalid_image* image_parse_error image_too_large image_too_small image_file_too_large`},
+	invalid_function_parameters invalid_image* image_parse_error image_too_large image_too_small image_file_too_large
+	invalid_base64_image empty_image_file image_file_not_found unsupported_image_media_type`},
 	{is: InvalidInput, stage: decisive, says: `invalid schema for | max_tokens is too large | must contain the word json`},
 	{is: InvalidInput, stage: generic, codes: `invalid_request_error BadRequestError UnprocessableEntityError`},
 	{is: ContextTooLong, codes: `context_length_exceeded string_above_max_length max_tokens_per_request tokens_limit_reached`},
@@ -22,4 +23,5 @@ var openAI = table{"openai", []rule{
 	misalignment_policy_violation ContentFilterFinishReasonError`,
 		says: `our safety system | violating our usage polic* | limited access to this content for safety`},
 	{is: Truncated, codes: `LengthFinishReasonError`, says: `length limit was reached | max_tokens or model output limit was reached`},
+	{is: Timeout, codes: `vector_store_timeout`},
 }}

@@ -23,8 +23,11 @@ func statusKind(status int) Kind {
 		return Contention
 	case 420, 429, 430:
 		return RateLimited
-	case 421, 425, 503, 529:
+	case 421, 425, 477, 503, 529:
 		return Unavailable
+	case 521, 523, 525, 526:
+		// Cloudflare could not open a connection to the origin. A 522 can also follow the request.
+		return ConnectionFailed
 	case 408, 460, 499, 504, 522, 524, 598, 599:
 		// Some servers answer 408 when their own work took too long.
 		return Timeout
