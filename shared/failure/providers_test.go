@@ -177,6 +177,9 @@ effect business/duplicate - rpc error: code = AlreadyExists desc = x
 effect unknown/contention - another in-progress request holds this token
 step content/truncated - the response hit its length limit
 effect temporary/unavailable - ERROR 1836 (HY000): x
+effect business/rule_violated - ERROR: x (SQLSTATE 23001)
+effect permanent/invalid_input - ERROR: x (SQLSTATE 54000)
+effect business/rule_violated - An API error occurred: cant_kick_self
 effect temporary/connection_failed - fetch failed: ERR_SOCKET_CONNECTION_TIMEOUT
 effect temporary/connection_failed - stream error: stream ID 3; REFUSED_STREAM
 step permanent/misconfigured - fetch failed, cause: Error: unknown scheme
