@@ -48,7 +48,7 @@ func TestOnlyTheNamedSourcesMaySend(t *testing.T) {
 		"the work queue":   {queue("scansQueue"), topic, bucket, rule},
 		"its DLQ":          {queue("scansDeadLetters"), topic, "", rule},
 		"another workflow": {queue("quietQueue"), "", "", ""},
-		"the key":          {connected.one(t, "KMS::Key", "").Properties["KeyPolicy"], topic, bucket, "{StringEquals={aws:SourceAccount=210987654321}}"},
+		"the key":          {connected.one(t, "KMS::Key", "Key961").Properties["KeyPolicy"], topic, bucket, "{StringEquals={aws:SourceAccount=210987654321}}"},
 	} {
 		got := grants(c.document)
 		if got["sns.amazonaws.com"] != c.sns || got["s3.amazonaws.com"] != c.s3 || got["events.amazonaws.com"] != c.events {

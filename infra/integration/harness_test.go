@@ -91,15 +91,25 @@ func (f flow) inject(fault standin.Fault) {
 	check(f.t, f.Inject(fault))
 }
 
+// patience is how long a test waits for anything.
+const patience = 3 * time.Minute
+
+func complaintOf(err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
 // eventually waits until a check has no complaint, and fails with its last one otherwise.
 func (f flow) eventually(complain func() string) {
 	f.t.Helper()
-	deadline := time.Now().Add(2 * time.Minute)
+	deadline := time.Now().Add(patience)
 	for complaint := complain(); complaint != ""; complaint = complain() {
 		if time.Now().After(deadline) {
 			f.t.Fatal(complaint)
 		}
-		time.Sleep(500 * time.Millisecond)
+		time.Sleep(time.Second)
 	}
 }
 
@@ -137,7 +147,11 @@ func (f flow) awaitTarget(records int) {
 		if tally := f.Tally(); tally.Distinct < records {
 			return fmt.Sprintf("the target has %d records, want %d", tally.Distinct, records)
 		}
-		for _, queue := range []operation.Queue{operation.WorkQueue(f.name), operation.DeadLetterQueue(f.name)} {
+		queues := []operation.Queue{operation.DeadLetterQueue(f.name)}
+		if deployed.Env.Config.Workflows[f.name].Adopt == nil {
+			queues = append(queues, operation.WorkQueue(f.name))
+		}
+		for _, queue := range queues {
 			if depth := must(deployed.Env.Queues.Depth(f.t.Context(), queue))(f.t); depth != (operation.Depth{}) {
 				return fmt.Sprintf("%+v still holds %+v", queue, depth)
 			}
@@ -147,6 +161,37 @@ func (f flow) awaitTarget(records int) {
 	if tally := f.Tally(); tally.Distinct != records || tally.Duplicates != 0 {
 		f.t.Fatalf("the target has %d records and %d duplicates, want %d and none", tally.Distinct, tally.Duplicates, records)
 	}
+}
+
+// awaitRequests waits until the stand-ins have had at least so many requests of a kind.
+func (f flow) awaitRequests(start string, count int) {
+	f.t.Helper()
+	f.eventually(func() string {
+		if got := len(f.requests(start)); got < count {
+			return fmt.Sprintf("%d of %s, want %d", got, start, count)
+		}
+		return ""
+	})
+}
+
+// wantMapping checks that the mapping from a queue to a function, and no other of that function's,
+// has reached a state.
+func (f flow) wantMapping(function, queue, state string) {
+	f.t.Helper()
+	f.eventually(func() string {
+		listed := must(lambda.NewFromConfig(deployed.Settings).ListEventSourceMappings(f.t.Context(),
+			&lambda.ListEventSourceMappingsInput{FunctionName: &function}))(f.t)
+		var found []string
+		for _, mapping := range listed.EventSourceMappings {
+			if *mapping.State == state {
+				found = append(found, *mapping.EventSourceArn)
+			}
+		}
+		if len(found) != 1 || found[0] != queue {
+			return fmt.Sprintf("the mappings from %v are %s, want that from %s", found, state, queue)
+		}
+		return ""
+	})
 }
 
 // payload reads the stored input that a dossier refers to.
@@ -187,17 +232,20 @@ func (f flow) wantEnd(input string, phase operation.Phase) (last operation.Next)
 }
 
 // sweepOften invokes the sweeper with its schedule's event, so that no test waits a minute for it.
-func sweepOften(ctx context.Context, event []byte) error {
-	client := lambda.NewFromConfig(deployed.Settings)
+func sweepOften(ctx context.Context, event []byte) (failed error) {
+	// Without the usual deadline on a call, after which slow sweeps would pile up.
+	client := lambda.NewFromConfig(deployed.Settings, func(o *lambda.Options) { o.APIOptions = nil })
 	for {
+		started := time.Now()
 		out, err := client.Invoke(ctx, &lambda.InvokeInput{FunctionName: new(deployed.Resources.Prefix.Function("sweeper")), Payload: event})
 		if err == nil && out.FunctionError != nil {
-			return fmt.Errorf("the sweeper failed: %s", out.Payload)
+			failed = fmt.Errorf("the sweeper failed: %s", out.Payload)
 		}
 		select {
 		case <-ctx.Done():
-			return nil
-		case <-time.After(2 * time.Second):
+			return failed
+		// A busy emulator is left to the tests for at least half of the time.
+		case <-time.After(max(2*time.Second, time.Since(started))):
 		}
 	}
 }

@@ -100,4 +100,9 @@ func TestDeadLettersWithNoRecordedCauseGetDossiers(t *testing.T) {
 			t.Errorf("the payload of %s changed", d.OperationID)
 		}
 	}
+	// Throttling dead-letters healthy messages, and they need nobody.
+	f.await("json", operation.Completed)
+	f.await("full", operation.Completed)
+	f.await("bytes", operation.Quarantined)
+	f.awaitTarget(2)
 }

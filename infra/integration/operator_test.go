@@ -11,13 +11,17 @@ import (
 	"github.com/reprise/reprise/internal/redrive"
 )
 
-// What an operator does to a flow.
+// What people do to a flow, each under the fewest managed policies that should allow it.
 
-func operator() *ops.Operator { return ops.New(deployed.Env, "integration") }
+func viewer() *ops.Operator { return ops.New(people["Viewer"].Env, "integration") }
+
+func operator() *ops.Operator { return ops.New(people["Operator"].Env, "integration") }
+
+func corrector() *ops.Operator { return ops.New(people["Operator+PayloadReader"].Env, "integration") }
 
 func (f flow) correct(id string, patch []byte) {
 	f.t.Helper()
-	must(operator().Correct(f.t.Context(), ops.Target{Workflow: f.name, ID: id}, ops.Correction{Patch: patch, Note: "Mended the input"}))(f.t)
+	must(corrector().Correct(f.t.Context(), ops.Target{Workflow: f.name, ID: id}, ops.Correction{Patch: patch, Note: "Mended the input"}))(f.t)
 }
 
 func (f flow) redrive(fixed string, settings config.Redrive) (runID string) {

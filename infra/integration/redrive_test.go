@@ -66,7 +66,7 @@ func TestAWrongFixHaltsAndAResumeFinishes(t *testing.T) {
 	f.awaitTarget(count)
 }
 
-func TestAPausedRunGoesOnFromItsID(t *testing.T) {
+func TestRecovery15TheReplayOfASmallBatchCanBeSuspended(t *testing.T) {
 	f := use(t, "pause")
 	const count = 20
 	id := f.startUnderWay(count)
@@ -79,7 +79,7 @@ func TestAPausedRunGoesOnFromItsID(t *testing.T) {
 	f.awaitTarget(count)
 }
 
-func TestAStoppedExecutionLeavesAResumableRun(t *testing.T) {
+func TestRecovery16ACrashDuringRedriveKeepsTheRemainingOperations(t *testing.T) {
 	f := use(t, "stopped")
 	const count = 20
 	id := f.startUnderWay(count)

@@ -5,6 +5,7 @@ package integration
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,12 +13,19 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/reprise/reprise/internal/examples/standin"
 )
 
 // plainWorkflows are http workflows with no further settings. Add a name to get another.
-var plainWorkflows = []string{"bad-input", "dead-letters", "deliveries", "halt", "pause", "stopped", "hand-over"}
+var plainWorkflows = []string{
+	"bad-input", "dead-letters", "deliveries", "halt", "pause", "stopped", "hand-over",
+	"rate-limit", "present", "different", "cli", "alerts",
+}
+
+// scriptedWorkflows run testdata/worker.
+var scriptedWorkflows = []string{"crashes", "poison", "long", "undo", "secrets"}
 
 var (
 	standInURL string
@@ -27,8 +35,20 @@ var (
 // world is what one workflow calls, served under /WORKFLOW/.
 type world struct {
 	*standin.Services
-	mu     sync.Mutex
-	writes []string // The body of every POST to the target, whether or not it succeeded.
+	mu  sync.Mutex
+	log []request // Every request, whether or not it succeeded.
+	// before may change a request, or answer it and return true.
+	before func(http.ResponseWriter, *http.Request) bool
+}
+
+type request struct {
+	*http.Request
+	body string
+	at   time.Time
+}
+
+func (r request) String() string {
+	return r.Method + " " + r.URL.RequestURI() + " at " + r.at.Format(time.StampMilli)
 }
 
 func worldOf(workflow string) *world {
@@ -39,37 +59,56 @@ func worldOf(workflow string) *world {
 	return w.(*world)
 }
 
-func (w *world) received() []string {
+func (w *world) ServeHTTP(out http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.writes)
+	w.log = append(w.log, request{r.Clone(context.Background()), string(body), time.Now()})
+	before := w.before
+	w.mu.Unlock()
+	if before == nil || !before(out, r) {
+		w.Services.ServeHTTP(out, r)
+	}
 }
 
-func startStandIns(dynamoDB *partitionGuard) (stop func()) {
+func (w *world) intercept(before func(http.ResponseWriter, *http.Request) bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.before = before
+}
+
+// requests returns those that start as given, such as "GET /source".
+func (w *world) requests(start string) []request {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(w.log), func(r request) bool { return !strings.HasPrefix(r.String(), start) })
+}
+
+// received returns the body of every delivery to the target.
+func (w *world) received() (bodies []string) {
+	for _, r := range w.requests("POST /target/records") {
+		bodies = append(bodies, r.body)
+	}
+	return bodies
+}
+
+func startStandIns() (stop func()) {
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		workflow, path, _ := strings.Cut(r.URL.Path[1:], "/")
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		if strings.HasPrefix(path, "dynamodb") {
-			dynamoDB.serve(out, r, workflow, body)
-			return
-		}
-		w := worldOf(workflow)
-		if r.Method == http.MethodPost && path == "target/records" {
-			w.mu.Lock()
-			w.writes = append(w.writes, string(body))
-			w.mu.Unlock()
-		}
-		http.StripPrefix("/"+workflow, w).ServeHTTP(out, r)
+		workflow, _, _ := strings.Cut(r.URL.Path[1:], "/")
+		http.StripPrefix("/"+workflow, worldOf(workflow)).ServeHTTP(out, r)
 	}))
-	// Functions in containers know this machine by another name.
-	standInURL = strings.Replace(server.URL, "127.0.0.1", cmp.Or(os.Getenv("STANDIN_HOST"), "127.0.0.1"), 1)
+	standInURL = forFunctions(server.URL)
 	return server.Close
+}
+
+// forFunctions rewrites a loopback URL for functions in containers, which know this machine by another name.
+func forFunctions(url string) string {
+	return strings.Replace(url, "127.0.0.1", cmp.Or(os.Getenv("STANDIN_HOST"), "127.0.0.1"), 1)
 }
 
 func configValues(root string) any {
 	return struct {
-		Root, StandIns string
-		Plain          []string
-	}{root, standInURL, plainWorkflows}
+		Root, StandIns  string
+		Plain, Scripted []string
+	}{root, standInURL, plainWorkflows, scriptedWorkflows}
 }
