@@ -93,7 +93,7 @@ func (s *Status) add(g GroupStatus) {
 	if g.NeedsPerson {
 		s.NeedsPerson += g.Count
 	}
-	if g.Unknown {
+	if g.Unknown && !g.Awaiting() {
 		s.Unknown += g.Count
 	}
 }

@@ -62,13 +62,14 @@ func TestDefaults(t *testing.T) {
 	budget := config.Budget{Attempts: 4, Base: 10 * second, Max: 5 * minute, Within: 20 * minute}
 	twice := budget
 	twice.Attempts = 2
+	alerts := config.Alerts{MaxAge: day, MaxUnknownAge: hour, MaxOpen: 100, MaxDLQStall: 15 * minute, Repeat: day, ForgetCode: day}
 	same(t, &config.Config{
-		Retention: 30 * day, LogRetention: 30 * day,
+		Retention: 30 * day, LogRetention: 30 * day, Alerts: alerts,
 		Breaker: config.Breaker{Failures: 3, Cooldown: 30 * second, MaxCooldown: 5 * minute, MaxHold: 6 * hour},
 		Redrive: config.Redrive{FirstStage: 5, Growth: 5, MaxStage: 10000, Rate: 5, MaxRate: 500, MaxFailureRate: new(0.1),
 			OutcomeTimeout: 15 * minute, MaxBacklog: 100, RoundsPerExecution: 1000},
 		Workflows: map[string]*config.Workflow{"a": {
-			Name: "a", Owner: "ops", Timeout: 30 * second, BatchSize: 10, MemoryMB: 256, Lookups: 8, Ordering: config.OrderNone,
+			Name: "a", Owner: "ops", Timeout: 30 * second, BatchSize: 10, MemoryMB: 256, Lookups: 8, Ordering: config.OrderNone, Alerts: alerts,
 			HTTP:  &config.HTTP{URL: "https://x.test", Method: "POST", Timeout: 10 * second, Settle: 30 * second, Version: "1"},
 			Retry: config.Retry{Budget: budget, Codes: map[string]config.Budget{"truncated": twice, "off_schema": twice}},
 		}},
