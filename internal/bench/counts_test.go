@@ -1,0 +1,78 @@
+package bench
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+
+	"github.com/reprise/reprise/internal/aws"
+	"github.com/reprise/reprise/internal/aws/edge"
+	"github.com/reprise/reprise/internal/bench/billing"
+	"github.com/reprise/reprise/internal/bench/workload"
+	"github.com/reprise/reprise/internal/executor"
+)
+
+// conditionalPuts answers the only calls that a healthy operation may make.
+func conditionalPuts(t *testing.T) http.HandlerFunc {
+	var items sync.Map
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Amz-Target") == "" {
+			// S3 takes every page of checkpoints, and lists none.
+			return
+		}
+		var put struct {
+			Item                billing.Item
+			ConditionExpression string
+		}
+		if err := json.NewDecoder(r.Body).Decode(&put); err != nil || put.Item == nil {
+			t.Errorf("a healthy operation called %s (%v)", r.Header.Get("X-Amz-Target"), err)
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		reply := map[string]any{}
+		if old, exists := items.Load(*put.Item["pk"].S); exists && put.ConditionExpression == "attribute_not_exists(pk)" {
+			w.WriteHeader(http.StatusBadRequest)
+			reply = map[string]any{"__type": "ConditionalCheckFailedException", "Item": old}
+		} else {
+			items.Store(*put.Item["pk"].S, put.Item)
+		}
+		_ = json.NewEncoder(w).Encode(reply)
+	}
+}
+
+func TestAHealthyOperationStaysWithinItsCounts(t *testing.T) {
+	meter := billing.NewMeter(conditionalPuts(t))
+	server := httptest.NewServer(meter)
+	defer server.Close()
+	cfg, err := settings(server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := aws.NewEnv(clientSettings(server.URL), resources, cfg)
+	// This turns off the timer that writes a result early, which a busy machine would set off.
+	env.Serial = true
+	worker, err := executor.New(env, workload.Name, executor.Unwrap(workload.Definition())...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	bills, err := count(meter, func(event []byte) ([]byte, error) { return edge.Worker(worker)(t.Context(), event) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range countRows(bills, bills) {
+		if r.target != "" && !r.met {
+			t.Errorf("%s: %s, and the target is %s", r.measure, r.reprise, r.target)
+		}
+	}
+	if b := bills.sevenEffects; b.Requests > 9 || b.WriteUnits > 14 {
+		t.Errorf("seven effects: %+v; want at most 9 requests, and no more than the peer's 14 units", b)
+	}
+}
+
+func TestNoModelCallIsRepeated(t *testing.T) {
+	if calls, err := modelCalls(t.Context(), 4); err != nil || calls != 4 {
+		t.Errorf("4 operations called the model %d times (%v)", calls, err)
+	}
+}
