@@ -14,6 +14,10 @@ import (
 // breakerFreshness is how long a process trusts what it last read of a breaker.
 const breakerFreshness = 2 * time.Second
 
+// breakerPatience bounds a step's wait for its breaker. All workers write that one item, and if the
+// store throttles it, they must not all stall.
+const breakerPatience = time.Second
+
 // breakerState is shared by all workers through the store.
 type breakerState struct {
 	Format   int `json:"format"`
@@ -112,6 +116,8 @@ func signalsOutage(e *failure.Error) bool {
 
 // change applies fn to the breaker, writes it if fn says so, and reports whether that was done.
 func (b *breakers) change(ctx context.Context, dependency string, fn func(*breakerState) bool) (breakerState, bool) {
+	ctx, cancel := context.WithTimeout(ctx, breakerPatience)
+	defer cancel()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	key := operation.Key{Table: operation.Idempotency, Partition: "breaker#" + dependency, Sort: "breaker"}

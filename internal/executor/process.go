@@ -55,6 +55,10 @@ func (in *invocation) advance(j *job) error {
 		j.settled = true
 	case r.Case == nil && j.arrival.Problem != nil:
 		return in.fail(j, *j.arrival.Problem)
+	case r.State() == operation.FailedCaptured:
+		// The worker that captured it may have died before it could hand it over.
+		j.settled = true
+		in.handOver(r)
 	case r.Case != nil && !j.isCalledFor(now):
 		j.settled = j.message == nil || r.Case.Carrier != j.message.ID
 		j.wait = r.Case.NextAttempt.Sub(now)
@@ -211,11 +215,15 @@ func (in *invocation) route(j *job) error {
 	}
 	j.settled = !inPlace
 	if !retry {
-		if err := in.env.SendReference(in.ctx, operation.DeadLetterQueue(r.Workflow), r); err != nil {
-			in.log(r).Warn("the hand-over was not sent; the sweeper will classify it", "error", err)
-		}
+		in.handOver(r)
 	}
 	return nil
+}
+
+func (in *invocation) handOver(r *operation.Record) {
+	if err := in.env.SendReference(in.ctx, operation.DeadLetterQueue(r.Workflow), r); err != nil {
+		in.log(r).Warn("the hand-over was not sent; the sweeper will classify it", "error", err)
+	}
 }
 
 // canCarry reports whether the job's message can wait in the queue for the retry. On a FIFO queue

@@ -12,7 +12,11 @@ import (
 // way to find out about each of them; otherwise its owner gets it.
 func (r *Record) AwaitReconciliation(w *config.Workflow, act Act) {
 	if r.State() != NeedsReconciliation {
-		r.Move(NeedsReconciliation, act, "an effect was sent and no clear answer came")
+		reason := "an effect was sent and no clear answer came"
+		if r.Case.Failure.Code == CodeAwaitingOutcome {
+			reason = "it was delivered, and its outcome is awaited"
+		}
+		r.Move(NeedsReconciliation, act, reason)
 		r.Case.Lookups = 0
 	}
 	due := act.At
