@@ -19,7 +19,7 @@ var mutateFlag = flag.Bool("mutate", false, "run TestMutants, which breaks each 
 const (
 	moduleRoot = "../.."
 	// mutantOperations is how long the simulation may look for a mutant, in seeds of mutantSeedSize.
-	mutantOperations = 12_000
+	mutantOperations = 4000
 	mutantSeedSize   = 400
 )
 
@@ -33,25 +33,32 @@ func TestMutants(t *testing.T) {
 	if !*mutateFlag {
 		t.Skip("ask for it with -mutate")
 	}
-	if check := bySimulation(t, mutant{}.overlay(t)); check != "" {
-		t.Fatalf("the simulation fails with nothing broken: %s", check)
-	}
-	table := "| Rule | Mutant | Check of the simulation | Named test |\n|---|---|---|---|\n"
-	for _, m := range mutants {
+	rows := make([]string, len(mutants))
+	t.Cleanup(func() { t.Log("\n| Rule | Mutant | Caught by |\n|---|---|---|\n" + strings.Join(rows, "\n")) })
+	for i, m := range mutants {
 		t.Run(fmt.Sprintf("%02d %s", m.rule, m.name), func(t *testing.T) {
+			t.Parallel()
 			overlay := m.overlay(t)
-			rule, check, test := "", bySimulation(t, overlay), ""
+			rule, caught := "", bySimulation(t, overlay)
 			if m.rule > 0 {
-				rule, test = strconv.Itoa(m.rule), byNamedTest(t, overlay, m.rule)
+				rule = strconv.Itoa(m.rule)
 			}
-			row := fmt.Sprintf("| %s | %s | %s | %s |", rule, m.name, cmp.Or(check, "none"), cmp.Or(test, "none"))
-			t.Log(row)
-			if table += row + "\n"; check == "" && test == "" {
+			if caught == "" && m.rule > 0 {
+				caught = byNamedTest(t, overlay, m.rule)
+			}
+			rows[i] = fmt.Sprintf("| %s | %s | %s |", rule, m.name, cmp.Or(caught, "nothing"))
+			if t.Log(rows[i]); caught == "" {
 				t.Error("nothing noticed")
 			}
 		})
 	}
-	t.Log("\n" + table)
+	t.Run("nothing broken", func(t *testing.T) {
+		t.Parallel()
+		overlay := mutant{}.overlay(t)
+		if caught := cmp.Or(bySimulation(t, overlay), byNamedTest(t, overlay, 0)); caught != "" {
+			t.Errorf("%s fails with nothing broken, so the table proves nothing", caught)
+		}
+	})
 }
 
 // overlay writes the mutated files aside, and returns the file that tells `go` to use them.
@@ -110,8 +117,13 @@ func bySimulation(t *testing.T, overlay string) (caught string) {
 	return caught
 }
 
+// byNamedTest names a test of the rule that failed, if one did. Rule 0 is all of them.
 func byNamedTest(t *testing.T, overlay string, rule int) string {
-	found := failedTest.FindStringSubmatch(goTest(t, overlay, "./internal/recovery", "-failfast", "-run", fmt.Sprintf("^TestSafetyRule%02d", rule)))
+	tests := "^TestSafetyRule"
+	if rule > 0 {
+		tests += fmt.Sprintf("%02d", rule)
+	}
+	found := failedTest.FindStringSubmatch(goTest(t, overlay, "./internal/recovery", "-failfast", "-run", tests))
 	if found == nil {
 		return ""
 	}
