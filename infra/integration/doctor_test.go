@@ -5,16 +5,20 @@ package integration
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	dynamotypes "github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/reprise/reprise/internal/aws/layout"
 	"github.com/reprise/reprise/internal/cli"
 	"github.com/reprise/reprise/internal/doctor"
 )
@@ -49,8 +53,48 @@ func wantDiagnosed(t *testing.T, findings []string, wanted ...string) {
 	}
 }
 
+// finishTables applies two settings that MiniStack's CloudFormation drops. The template tests check
+// that the stack asks for them.
+func finishTables(t *testing.T) {
+	client := dynamodb.NewFromConfig(deployed.Settings)
+	for _, table := range []*string{&deployed.Resources.IdempotencyTable, &deployed.Resources.DossiersTable} {
+		ttl := must(client.DescribeTimeToLive(t.Context(), &dynamodb.DescribeTimeToLiveInput{TableName: table}))(t)
+		if ttl.TimeToLiveDescription.TimeToLiveStatus == dynamotypes.TimeToLiveStatusEnabled {
+			continue
+		}
+		wantDiagnosed(t, diagnose(t, 1, "--stack", stackName), "warning table_ttl table "+*table, "warning table_recovery table "+*table)
+		must(client.UpdateTimeToLive(t.Context(), &dynamodb.UpdateTimeToLiveInput{
+			TableName: table, TimeToLiveSpecification: &dynamotypes.TimeToLiveSpecification{Enabled: new(true), AttributeName: new(layout.ExpiresAt)},
+		}))(t)
+		must(client.UpdateContinuousBackups(t.Context(), &dynamodb.UpdateContinuousBackupsInput{
+			TableName: table, PointInTimeRecoverySpecification: &dynamotypes.PointInTimeRecoverySpecification{PointInTimeRecoveryEnabled: new(true)},
+		}))(t)
+	}
+}
+
+// mendAdoptedQueues does what the doctor asks of DLQs that were made with SQS's defaults.
+func mendAdoptedQueues(t *testing.T) {
+	client, before := sqs.NewFromConfig(deployed.Settings), diagnose(t, 1, "--stack", stackName)
+	for _, w := range deployed.Env.Config.Workflows {
+		if w.Adopt == nil {
+			continue
+		}
+		name := doctor.NameOf(w.Adopt.DLQ)
+		wantDiagnosed(t, before, "warning dlq_retention queue "+name)
+		url := queueURL(t, name)
+		set := func(attributes map[string]string) {
+			must(client.SetQueueAttributes(context.Background(), &sqs.SetQueueAttributesInput{QueueUrl: url, Attributes: attributes}))(t)
+		}
+		set(map[string]string{"MessageRetentionPeriod": "1209600", "SqsManagedSseEnabled": "true", "VisibilityTimeout": "180"})
+		// Other tests should not wait that long for a message to come back.
+		t.Cleanup(func() { set(map[string]string{"VisibilityTimeout": "30"}) })
+	}
+}
+
 // It runs before the parallel tests, some of which pause a workflow.
 func TestDoctorPassesTheDeployedStack(t *testing.T) {
+	finishTables(t)
+	mendAdoptedQueues(t)
 	prefix := deployed.Resources.Prefix
 	work := prefix.WorkQueue(deployed.Env.Config.Workflows["invoices"])
 	wantDiagnosed(t, diagnose(t, 0, "--stack", stackName),

@@ -63,6 +63,7 @@ func failCorrectAndRedrive(user shell, program string) {
 		}
 	}
 	wantText(t, user.typed(status), "bad_country")
+	wantText(t, user.typed(status+" --json"), `"needs_person":1,`, `"open":1,`)
 	if shipped("order-2") != 0 {
 		t.Fatal("the bad order was shipped")
 	}
