@@ -264,7 +264,7 @@ func TestSafetyRule10APoisonMessageSpendsOnlyItsOwnAttempts(t *testing.T) {
 	w, _ = newShop(t, "")
 	w.killAt("before " + crash.StoreWrite)
 	classifier.Batch(w.ctx, w.Env, "shop", []op.Message{{ID: "m", Body: "{broken"}})
-	equal(t, "the raw bytes are stored first", w.hasBlob("v1/shop/raw-"+op.Digest("m")+"/"+op.Digest("{broken")), true)
+	equal(t, "the raw bytes are stored first", w.hasBlob("v1/raw.d/raw-"+op.Digest("shop", "m")+"/"+op.Digest("{broken")), true)
 }
 
 func TestSafetyRule11NoStandingEffectIsHidden(t *testing.T) {
