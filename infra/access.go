@@ -23,7 +23,7 @@ var (
 const (
 	allBlobs = "v1/*"
 	// rawCopies are where the classifier keeps a dead letter while it parses it.
-	rawCopies = "v1/*/raw-*/*"
+	rawCopies = "v1/raw.d/"
 )
 
 func (d *deployment) workerAccess(w *config.Workflow, queue, deadLetters string) []statement {
@@ -42,7 +42,7 @@ func (d *deployment) workerAccess(w *config.Workflow, queue, deadLetters string)
 func (d *deployment) classifierAccess() []statement {
 	return slices.Concat(
 		[]statement{d.changeTables(), d.writeBlobs(allBlobs), allow(receive, d.deadLetterQueues()...), d.useQueueKeys(false, d.adoptedQueues())},
-		d.readBlobs(allBlobs), d.eraseBlobs(rawCopies),
+		d.readBlobs(allBlobs), d.eraseBlobs(rawCopies+"*"),
 	)
 }
 

@@ -46,7 +46,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"s3:GetObject", "<Payloads>/v1/invoices/a/b", "invoices Classifier Sweeper RedriveRole PayloadReader"},
 		{"s3:PutObject", "<Payloads>/v1/invoices/a/b", "invoices Classifier Operator"},
 		{"s3:DeleteObjectVersion", "<Payloads>/v1/invoices/a/b", "invoices Sweeper Operator"},
-		{"s3:DeleteObjectVersion", "<Payloads>/v1/digest/raw-a/b", "Classifier Sweeper Operator"},
+		{"s3:DeleteObjectVersion", "<Payloads>/v1/raw.d/raw-a/b", "Classifier Sweeper Operator"},
 		{"sqs:SendMessage", arn("sqs", "Plain_work_invoices"), "Sweeper RedriveRole Producer Operator"},
 		{"sqs:SendMessage", arn("sqs", "Plain-2_work_invoices"), ""},
 		{"sqs:SendMessage", "<WorkflowinvoicesQueue>", ""},

@@ -33,6 +33,8 @@ func (d *deployment) addStorage() {
 		Encryption:        awss3.BucketEncryption_S3_MANAGED,
 		EnforceSSL:        new(true),
 		RemovalPolicy:     keepData,
+		// A raw copy that a crash left behind is of no use once its dead letter has expired.
+		LifecycleRules: &[]*awss3.LifecycleRule{{Prefix: new(rawCopies), Expiration: duration(deadRetention + day)}},
 	}
 	if d.props.Key != nil {
 		props.Encryption, props.EncryptionKey, props.BucketKeyEnabled = awss3.BucketEncryption_KMS, d.props.Key, new(true)

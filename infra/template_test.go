@@ -81,6 +81,9 @@ func TestDataIsKeptAndEncrypted(t *testing.T) {
 			"PointInTimeRecoverySpecification.PointInTimeRecoveryEnabled": "true",
 		})
 	}
+	plain.one(t, "S3::Bucket", "").want(t, map[string]string{
+		"LifecycleConfiguration": "{Rules={ExpirationInDays=15 Prefix=v1/raw.d/ Status=Enabled}}",
+	})
 	plain.one(t, "DynamoDB::Table", "Idempotency").want(t, map[string]string{"GlobalSecondaryIndexes": ""})
 }
 
