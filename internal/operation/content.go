@@ -16,7 +16,10 @@ const (
 	// written to DynamoDB, and the record is rewritten at every step.
 	maxInline = 1024
 	// maxRecentBytes bounds the checkpoints in the record, so that writes grow linearly with steps.
-	maxRecentBytes = 2048
+	// With its keys the item stays within two write units.
+	maxRecentBytes = 1900
+	// minPageBytes is the least that is worth a blob.
+	minPageBytes = 1400
 )
 
 // ErrContentMissing reports stored content that is gone or no longer matches its digest.
@@ -109,7 +112,7 @@ type page struct {
 func (s Records) spill(ctx context.Context, r *Record) error {
 	moved := slices.DeleteFunc(slices.Clone(r.Recent), Step.Unsettled)
 	encoded, err := json.Marshal(page{Format: Format, Previous: r.Pages, Steps: moved})
-	if err != nil || len(encoded) <= maxRecentBytes {
+	if err != nil || len(encoded) < minPageBytes {
 		return err
 	}
 	if err := s.hydrate(ctx, r); err != nil {
