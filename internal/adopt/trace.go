@@ -32,7 +32,8 @@ const (
 
 func traceOf(env *operation.Env, w *config.Workflow, p operation.Payload) trace {
 	content := operation.Digest(operation.Fingerprint(p.Body), p.Attributes[intake.IDAttribute].Value)
-	return trace{env, "adopt#" + w.Name + "#" + content}
+	// A note is a bare handle, so its format is in its key.
+	return trace{env, "adopt#v1#" + w.Name + "#" + content}
 }
 
 func (t trace) item(sort string, data []byte) operation.Item {

@@ -16,7 +16,8 @@ import (
 
 const (
 	bookedName = "booked"
-	dayPrefix  = "day#"
+	// A counter has no document, so its format is in its key.
+	dayPrefix = "day#v1#"
 )
 
 // Books holds the reading of each workflow's ledger up to which its days have been booked.
