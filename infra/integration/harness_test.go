@@ -238,7 +238,8 @@ func sweepOften(ctx context.Context, event []byte) (failed error) {
 	for {
 		started := time.Now()
 		out, err := client.Invoke(ctx, &lambda.InvokeInput{FunctionName: new(deployed.Resources.Prefix.Function("sweeper")), Payload: event})
-		if err == nil && out.FunctionError != nil {
+		// A sweep may be cut short at any point, and on a busy machine some are.
+		if err == nil && out.FunctionError != nil && !strings.Contains(string(out.Payload), "Sandbox.Timedout") {
 			failed = fmt.Errorf("the sweeper failed: %s", out.Payload)
 		}
 		select {

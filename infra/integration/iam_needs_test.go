@@ -86,7 +86,12 @@ func dynamoDBNeeds(call string, input gjson.Result) (needs []need) {
 	}
 	single := func(action string, input gjson.Result) {
 		table := path.Join(input.Get("TableName").Str, "index", input.Get("IndexName").Str)
-		found := input.Get(`[Key.pk,Item.pk,ExpressionAttributeValues.:p]|0`)
+		var found gjson.Result
+		for _, at := range []string{"ExpressionAttributeValues.:p", "Item.pk", "Key.pk"} {
+			if partition := input.Get(at); partition.Exists() {
+				found = partition
+			}
+		}
 		add(action, strings.TrimSuffix(table, "/index"), found)
 	}
 	switch call {

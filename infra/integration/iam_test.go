@@ -209,6 +209,7 @@ func TestThePolicyCheckCanFail(t *testing.T) {
 		check(t, env.Store.Write(ctx,
 			operation.Write{Action: operation.Delete, Item: operation.Item{Key: operation.Key{Table: operation.Idempotency, Partition: "halt/none", Sort: "a"}}},
 			operation.Write{Action: operation.Delete, Item: operation.Item{Key: operation.Key{Table: operation.Dossiers, Partition: workflow + "/none", Sort: "b"}}}))
+		must(env.Store.Query(ctx, operation.Query{Table: operation.Idempotency, Partition: "line#" + workflow + "#none", Limit: 1}))(t)
 		check(t, env.Blobs.Put(ctx, "v1/"+workflow+"/none/blob", []byte("content")))
 		check(t, env.Blobs.DeletePrefix(ctx, "v1/"+workflow+"/none/"))
 		must(env.Queues.Depth(ctx, operation.WorkQueue(workflow)))(t)
@@ -218,8 +219,8 @@ func TestThePolicyCheckCanFail(t *testing.T) {
 	if denied := trespass("halt"); len(denied) > 0 {
 		t.Errorf("a worker is denied %v on its own workflow", denied)
 	}
-	want := strings.Fields(`dynamodb:BatchGetItem dynamodb:DeleteItem s3:DeleteObjectVersion s3:ListBucketVersions s3:PutObject
-		sqs:GetQueueAttributes sqs:GetQueueUrl`)
+	want := strings.Fields(`dynamodb:BatchGetItem dynamodb:DeleteItem dynamodb:Query s3:DeleteObjectVersion s3:ListBucketVersions
+		s3:PutObject sqs:GetQueueAttributes sqs:GetQueueUrl`)
 	if denied := trespass("pause"); !slices.Equal(denied, want) {
 		t.Errorf("on another workflow, a worker is denied %v, want %v", denied, want)
 	}

@@ -26,7 +26,7 @@
 gateway:
   token: ${ssm:/integration/gateway}
 dependencies:
-  flaky: {failures: 2, cooldown: 3s, max_cooldown: 6s}
+  flaky: {failures: 1, cooldown: 3s, max_cooldown: 6s}
 workflows:
   invoices:
     code: {{.Root}}/functions/worker
@@ -60,7 +60,11 @@ workflows:
   no-lookup:
     {{- template "blind" printf "%s/no-lookup" .StandIns}}
   breaker:
-    {{- template "http" printf "%s/breaker" .StandIns}}
+    owner: tests
+    timeout: 1m
+    retry: {attempts: 2, base: 1s}
+    http:
+      url: {{.StandIns}}/breaker/target/records
       dependency: flaky
   gateway:
     {{- template "blind" printf "%s/gateway" .StandIns}}
