@@ -27,6 +27,10 @@ linters:
     # Closing what was only read, and printing to a terminal, have no useful error.
     presets:
       - std-error-handling
+    rules:
+      # These walk an error's chain themselves, one link at a time.
+      - path: ^shared/failure/(chain|gather)\.go$
+        linters: [errorlint]
 
 issues:
   max-issues-per-linter: 0

@@ -23,7 +23,7 @@ func (f flow) post(route, token, id, body string, want int) {
 	request.Host = must(url.Parse(outputs["GatewayUrl"]))(f.t).Host
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Reprise-Operation-Id", id)
-	response := must(deployed.Settings.HTTPClient.Do(request))(f.t)
+	response := must(deployed.Settings.HTTPClient.Do(request))(f.t) //nolint:bodyclose // closed below, which must hides from the linter
 	defer func() { _ = response.Body.Close() }()
 	if answer := must(io.ReadAll(response.Body))(f.t); response.StatusCode != want {
 		f.t.Fatalf("%s answered %s, want %d: %s", route, response.Status, want, answer)

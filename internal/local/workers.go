@@ -14,7 +14,7 @@ import (
 	"github.com/reprise/reprise/internal/operation"
 )
 
-// CallPath, followed by a workflow's name, is the route at an Endpoint that takes a worker call.
+// CallPath is the route at an Endpoint that takes a worker call, once a workflow's name is added.
 const CallPath = "/_reprise/call/"
 
 // devClient uses no proxy, and no kept connection that could have gone stale.

@@ -45,8 +45,9 @@ type Index string
 const (
 	// ByDue returns keys only: an item's Key and its entry in this index.
 	ByDue Index = "due"
-	// ByList and ByCause return whole items.
-	ByList  Index = "list"
+	// ByList returns whole items.
+	ByList Index = "list"
+	// ByCause does too.
 	ByCause Index = "cause"
 )
 

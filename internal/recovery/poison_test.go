@@ -168,7 +168,7 @@ func TestLargeOutputsAreStoredApartAndDeletedWhereverTheWorkerDies(t *testing.T)
 func TestConcurrentStepsAndEffectsAreEachDoneOnce(t *testing.T) {
 	w, s := newShop(t, "")
 	w.Env.Serial = false
-	w.deploy(define("1", func(ctx context.Context, in order) (receipt, error) {
+	w.deploy(define("1", func(ctx context.Context, _ order) (receipt, error) {
 		var group errgroup.Group
 		for _, name := range numbered(40) {
 			group.Go(func() error {

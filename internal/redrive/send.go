@@ -77,7 +77,7 @@ func (d *driver) pick(ctx context.Context, n int) ([]seat, error) {
 	run := d.run
 	var seats []seat
 	take := func(s seat) {
-		if len(seats) < n && s.Standing == pending && !(run.stage().Canary && slices.Contains(seats, s)) {
+		if len(seats) < n && s.Standing == pending && (!run.stage().Canary || !slices.Contains(seats, s)) {
 			seats = append(seats, s)
 		}
 	}

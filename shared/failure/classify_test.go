@@ -189,7 +189,7 @@ func TestValidate(t *testing.T) {
 }
 
 func BenchmarkFromResponseOnSuccess(b *testing.B) {
-	resp := &http.Response{StatusCode: 200}
+	resp := &http.Response{StatusCode: http.StatusOK}
 	body := []byte(`{"id":"c","object":"chat.completion","choices":[{"message":{"content":"` + strings.Repeat("word ", 200) + `"},"finish_reason":"stop"}]}`)
 	for b.Loop() {
 		if err := failure.FromResponse(resp, body); err != nil {

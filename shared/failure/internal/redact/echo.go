@@ -92,7 +92,7 @@ func (ix *index) scan(value string, part, whole seen) {
 		recent[0] = w.hash
 		count++
 		hash = hashSeed
-		for matched = 0; matched < min(count, maxGram); matched++ {
+		for matched = 0; matched < min(count, maxGram); matched++ { //nolint:intrange // its last value is read after the loop
 			hash = mix(hash, recent[matched])
 			was, ok := ix.grams[hash]
 			if !ok {

@@ -108,7 +108,7 @@ func pageStart(text string) int {
 // findJSON finds the first JSON object, or list of them, in text. It also reads a Python dict, and
 // JSON whose quotes were escaped when it was printed.
 func findJSON(text string) (start, end int, doc string) {
-	for tries := 0; tries < 8; tries++ {
+	for range 8 {
 		i := strings.IndexByte(text[end:], '{')
 		if i < 0 {
 			break
