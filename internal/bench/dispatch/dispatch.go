@@ -1,5 +1,5 @@
 // Package dispatch measures how fast one redrive run sends when every call of a port takes 10 ms.
-// The redrive and the worker are the real ones; the stores and the queue are maps and goroutines.
+// The redrive and the worker's checks are real; maps and goroutines stand in for the rest.
 package dispatch
 
 import (
@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/reprise/reprise/internal/config/configfile"
@@ -36,6 +35,8 @@ type Result struct {
 	Seconds float64
 	// Sustained is the sends a second over the stages at max_rate, waits for their outcomes included.
 	Sustained float64
+	// GrantInSDK is the processor time that the AWS adapter would add to each send.
+	GrantInSDK time.Duration
 }
 
 // Measure quarantines a backlog and redrives it, in real time.
@@ -45,12 +46,12 @@ func Measure(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	delay, machine := &latency{}, &executions{}
-	items, fleet := &store{latency: delay, items: map[operation.Key]operation.Item{}}, &consumers{latency: delay}
+	items := &store{latency: delay, items: map[operation.Key]operation.Item{}}
+	fleet := &consumers{store: items}
 	env := &operation.Env{Config: cfg, Store: items, Blobs: &blobs{latency: delay}, Queues: fleet, Workers: fleet, Executions: machine}
 
-	applied := make([]atomic.Int32, backlog)
-	charge := &workflow.Effect[int, int32]{Name: "charge", Do: func(_ context.Context, _ string, n int) (int32, error) {
-		return applied[n].Add(1), nil
+	charge := &workflow.Effect[int, int]{Name: "charge", Do: func(context.Context, string, int) (int, error) {
+		return 0, errors.New("a check ran the effect")
 	}}
 	fleet.worker, err = executor.New(env, "pay", executor.Unwrap(workflow.FromEffect(workflow.Spec{Name: "pay", Version: "1"}, charge))...)
 	if err = errors.Join(err, quarantine(ctx, env)); err != nil {
@@ -67,10 +68,8 @@ func Measure(ctx context.Context) (Result, error) {
 	if report.Completed != backlog || !report.Balanced {
 		return Result{}, fmt.Errorf("the run ended as %+v, stopped by %+v", report, report.Stop)
 	}
-	for n := range applied {
-		if times := applied[n].Load(); times != 1 {
-			return Result{}, fmt.Errorf("payment %d was applied %d times", n, times)
-		}
+	if got := fleet.received.Load(); got != backlog {
+		return Result{}, fmt.Errorf("%d messages were sent for %d dossiers", got, backlog)
 	}
 	sent, took := 0, time.Duration(0)
 	for _, stage := range report.Stages {
@@ -78,7 +77,9 @@ func Measure(ctx context.Context) (Result, error) {
 			sent, took = sent+stage.Sent, took+stage.EndedAt.Sub(stage.StartedAt)
 		}
 	}
-	return Result{Dossiers: backlog, Seconds: report.DurationSeconds, Sustained: float64(sent) / took.Seconds()}, nil
+	result := Result{Dossiers: backlog, Seconds: report.DurationSeconds, Sustained: float64(sent) / took.Seconds()}
+	result.GrantInSDK, err = timeInSDK(ctx, items.lastGrant)
+	return result, err
 }
 
 func quarantine(ctx context.Context, env *operation.Env) error {

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/reprise/reprise/internal/executor"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -18,12 +18,14 @@ type latency struct{ time.Duration }
 
 func (l *latency) pass() { time.Sleep(l.Duration) }
 
-// store is a map. It keeps no counters, and its index shows the backlog as it was before the run.
+// store is a map. It keeps no counters or history, and its index shows the backlog as it was before the run.
 type store struct {
 	*latency
 	mu    sync.RWMutex
 	items map[operation.Key]operation.Item
 	index map[string][]operation.Item
+	// lastGrant is the latest transaction on an open dossier, which after a run is a grant.
+	lastGrant []operation.Write
 }
 
 func (s *store) Get(ctx context.Context, key operation.Key) (operation.Item, error) {
@@ -61,11 +63,12 @@ func (s *store) Write(_ context.Context, writes ...operation.Write) error {
 		}
 	}
 	for _, w := range writes {
-		if w.Action == operation.Put {
+		if w.Action == operation.Put && !strings.HasPrefix(w.Item.Sort, "history#") {
 			s.items[w.Item.Key] = w.Item
-		} else {
-			delete(s.items, w.Item.Key)
 		}
+	}
+	if len(writes) > 1 && writes[1].Item.Indexes[operation.ByCause] != (operation.IndexKey{}) {
+		s.lastGrant = writes
 	}
 	return nil
 }
@@ -82,14 +85,12 @@ func (s *store) buildIndex() {
 	}
 }
 
-func (s *store) Query(_ context.Context, q operation.Query) (found []operation.Item, _ error) {
+func (s *store) Query(_ context.Context, q operation.Query) ([]operation.Item, error) {
 	s.pass()
-	for _, item := range s.index[q.Partition] {
-		if at := position(item); len(found) < q.Limit && at > q.After && (q.Before == "" || at < q.Before) {
-			found = append(found, item)
-		}
-	}
-	return found, nil
+	items := s.index[q.Partition]
+	from := sort.Search(len(items), func(i int) bool { return position(items[i]) > q.After })
+	to := sort.Search(len(items), func(i int) bool { return q.Before != "" && position(items[i]) >= q.Before })
+	return slices.Clone(items[from:max(from, min(to, from+q.Limit))]), nil
 }
 
 type blobs struct {
@@ -113,41 +114,6 @@ func (b *blobs) Get(_ context.Context, key string) ([]byte, error) {
 		return data, nil
 	}
 	return nil, operation.ErrNotFound
-}
-
-// consumers is the queue and a fleet without limit: each batch that is sent goes straight to an
-// invocation of its own. Calls go to the same real worker.
-type consumers struct {
-	operation.Queues
-	operation.Workers
-	*latency
-	worker  *executor.Executor
-	running sync.WaitGroup
-}
-
-func (c *consumers) Send(ctx context.Context, _ operation.Queue, messages []operation.Outgoing) []error {
-	for batch := range slices.Chunk(messages, 10) {
-		c.pass()
-		delivered := make([]operation.Message, len(batch))
-		for i, m := range batch {
-			delivered[i] = operation.Message{ID: m.DedupID, Body: m.Body, Attributes: m.Attributes, Receives: 1}
-		}
-		c.running.Go(func() { c.worker.Batch(ctx, delivered) })
-	}
-	return make([]error, len(messages))
-}
-
-// Delay drops the message, so that the run halts for want of its outcome.
-func (c *consumers) Delay(context.Context, operation.Queue, string, time.Duration) error { return nil }
-
-func (c *consumers) Depth(context.Context, operation.Queue) (operation.Depth, error) {
-	c.pass()
-	return operation.Depth{}, nil
-}
-
-func (c *consumers) Call(ctx context.Context, _ string, request []byte) ([]byte, error) {
-	c.pass()
-	return c.worker.Call(ctx, request)
 }
 
 // executions remembers what was last started.
