@@ -97,7 +97,7 @@ var mutants = []mutant{
 		{"internal/redrive/page.go", "d.move(s, abandoned)", "d.move(s, completed)"},
 	}},
 	{0, "a change of owner leaves the counters alone", []edit{
-		{"internal/operation/tally.go", "if before != after {", "if before.State != after.State {"},
+		{"internal/operation/tally.go", "if before == after {", "if before.State == after.State {"},
 	}},
 	{0, "the sweeper sends nothing", []edit{
 		{"internal/sweeper/due.go", "operation.WorkQueue(r.Workflow)", "operation.DeadLetterQueue(r.Workflow)"},

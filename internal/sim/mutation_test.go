@@ -119,11 +119,15 @@ func bySimulation(t *testing.T, overlay string) (caught string) {
 
 // byNamedTest names a test of the rule that failed, if one did. Rule 0 is all of them.
 func byNamedTest(t *testing.T, overlay string, rule int) string {
-	tests := "^TestSafetyRule"
+	const httpRule = 4
+	tests, packages := "^TestSafetyRule", []string{"./internal/recovery"}
 	if rule > 0 {
 		tests += fmt.Sprintf("%02d", rule)
 	}
-	found := failedTest.FindStringSubmatch(goTest(t, overlay, "./internal/recovery", "-failfast", "-run", tests))
+	if rule == 0 || rule == httpRule {
+		tests, packages = tests+"|^TestHTTPClient", append(packages, "./shared/workflow")
+	}
+	found := failedTest.FindStringSubmatch(goTest(t, overlay, append(packages, "-failfast", "-run", tests)...))
 	if found == nil {
 		return ""
 	}

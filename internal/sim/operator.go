@@ -168,10 +168,10 @@ func (p operator) resolve(o *tracked, d *operation.Dossier, target ops.Target) {
 	p.act("resolve "+string(how.Choice), o, func() (*ops.Result, error) {
 		// The target changes just as the choice is recorded, so that neither happens without the other.
 		p.current.committed = func() {
-			switch e := o.entry(reviewed.Key); {
-			case how.Choice == ops.Keep:
+			switch e := o.entry(reviewed.Key); how.Choice {
+			case ops.Keep:
 				e.kept, e.spare = true, e.spare || d.FailureCode == operation.CodeEffectNotMet
-			case how.Choice == ops.Undone:
+			case ops.Undone:
 				e.undoneAt = min(e.undoneAt, p.now)
 			}
 		}
