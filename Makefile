@@ -1,7 +1,7 @@
 # A target with a "## text" comment lists itself in `make help`.
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-recovery test-integration test-browser test-release lint dist deploy
+.PHONY: help build demo test test-recovery test-integration test-browser test-release soak mutants bench lint dist deploy
 
 CDK := .tools/node/node_modules/.bin/cdk
 GOLANGCI_LINT := .tools/golangci-lint/golangci-lint
@@ -34,6 +34,15 @@ test-browser: ## Drive the console in headless Chromium (also needs chromium)
 test-release: ## Use the module and an archive from outside the checkout (also needs git)
 	@scripts/install-tool node
 	go test -tags release -count=1 -timeout 15m $(TESTFLAGS) ./internal/release
+
+soak: ## Simulate a million operations under faults
+	go test ./internal/sim -run TestSoak -v -timeout 0 -soak 1000000 -operations 5000
+
+mutants: ## Break each safety rule in turn, and show what catches it
+	go test ./internal/sim -run TestMutants -v -timeout 0 -mutate
+
+bench: ## Measure beside Powertools (needs Linux, Node and Python)
+	scripts/bench/run
 
 lint: ## Run gofmt, go vet and golangci-lint
 	@scripts/install-tool golangci-lint

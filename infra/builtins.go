@@ -22,15 +22,21 @@ const (
 	redriveMargin   = 2 * time.Minute
 	maxLambdaTime   = 30 * time.Minute
 	builtInMemoryMB = 512
+	// redriveMemoryMB buys a whole processor, which sending at the default ceiling needs.
+	redriveMemoryMB = 1769
 )
 
 func (d *deployment) addBuiltIn(
 	id, name, job string, timeout time.Duration, access []statement,
 ) (constructs.Construct, awslambda.Function) {
 	scope := constructs.NewConstruct(d.Construct, &id)
+	memory := builtInMemoryMB
+	if name == "redrive" {
+		memory = redriveMemoryMB
+	}
 	return scope, d.addFunction(scope, function{
 		name: d.prefix.Function(name), description: "Reprise: " + job, bundle: d.code.builtIn[name],
-		timeout: timeout, memoryMB: builtInMemoryMB, access: access,
+		timeout: timeout, memoryMB: memory, access: access,
 	})
 }
 

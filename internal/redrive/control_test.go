@@ -19,6 +19,7 @@ func slow() redrive.Request {
 }
 
 func TestPauseTakesEffectInMidCallAndCostsNothing(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(200)
 	run := s.start(slow())
@@ -45,6 +46,7 @@ func TestPauseTakesEffectInMidCallAndCostsNothing(t *testing.T) {
 }
 
 func TestCancelFreesTheUnsent(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(300)
 	run := s.start(slow())
@@ -60,6 +62,7 @@ func TestCancelFreesTheUnsent(t *testing.T) {
 }
 
 func TestStoppedExecutionLeavesTheRunResumable(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(300)
 	run := s.start(slow())
@@ -73,6 +76,7 @@ func TestStoppedExecutionLeavesTheRunResumable(t *testing.T) {
 }
 
 func TestMemberAbandonedMeanwhileIsCounted(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(300)
 	run := s.start(slow())
@@ -84,6 +88,7 @@ func TestMemberAbandonedMeanwhileIsCounted(t *testing.T) {
 }
 
 func TestEndedRunsExpire(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(3)
 	run := s.start(fixed)
@@ -124,6 +129,7 @@ func (f *fuse) Send(ctx context.Context, queue operation.Queue, messages []opera
 }
 
 func TestCrashAtAnyPointLosesAndDoublesNothing(t *testing.T) {
+	t.Parallel()
 	const total = 8
 	for point, crashed := 0, true; crashed; point++ {
 		s := newShop(t, settings)
@@ -166,6 +172,7 @@ func (f *flaky) Send(ctx context.Context, queue operation.Queue, messages []oper
 }
 
 func TestFailedEntriesAreSentAgainAndNotCounted(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(200)
 	queues := &flaky{Queues: s.Env.Queues}

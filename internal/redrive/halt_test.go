@@ -11,6 +11,7 @@ import (
 )
 
 func TestWrongFixReachesTheTargetAtMostFiveTimes(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		waiting int
 		answer  error
@@ -44,6 +45,7 @@ func TestWrongFixReachesTheTargetAtMostFiveTimes(t *testing.T) {
 }
 
 func TestRefusalInTheThirdStageHaltsAndResumeFinishes(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(1000)
 	s.refuse = func(payment) error {
@@ -73,6 +75,7 @@ func TestRefusalInTheThirdStageHaltsAndResumeFinishes(t *testing.T) {
 }
 
 func TestRefusalLateInALargeStageIsNoticedQuickly(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(3000)
 	s.refuse = func(payment) error {
@@ -89,6 +92,7 @@ func TestRefusalLateInALargeStageIsNoticedQuickly(t *testing.T) {
 }
 
 func TestAcceptedCodeNoLongerHalts(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(100)
 	s.refuse = func(p payment) error {
@@ -109,6 +113,7 @@ func TestAcceptedCodeNoLongerHalts(t *testing.T) {
 }
 
 func TestFewFailuresDoNotHalt(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(1000)
 	s.refuse = func(payment) error {
@@ -121,6 +126,7 @@ func TestFewFailuresDoNotHalt(t *testing.T) {
 }
 
 func TestMissingOutcomesHalt(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(50)
 	s.must(s.Operator.SetPaused(t.Context(), "pay", true))
@@ -134,6 +140,7 @@ func TestMissingOutcomesHalt(t *testing.T) {
 }
 
 func TestSlowOutcomesHalt(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(50)
 	s.refuse = func(payment) error {
@@ -143,6 +150,7 @@ func TestSlowOutcomesHalt(t *testing.T) {
 }
 
 func TestFailedRehearsalSendsNothing(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.prepare = func(payment) error { return failure.Content(failure.CodeRefused, "the model refused") }
 	s.send(0, 30, nil)
@@ -161,6 +169,7 @@ func TestFailedRehearsalSendsNothing(t *testing.T) {
 }
 
 func TestWorkflowsOwnCheckHalts(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(10)
 	s.check = errDenied
@@ -169,6 +178,7 @@ func TestWorkflowsOwnCheckHalts(t *testing.T) {
 }
 
 func TestUnreachableWorkerHalts(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(10)
 	delete(s.Workers, "pay")
@@ -182,6 +192,7 @@ func TestUnreachableWorkerHalts(t *testing.T) {
 }
 
 func TestResumeRetriesWhatFailedDuringTheHalt(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(60)
 	s.refuse = func(payment) error {

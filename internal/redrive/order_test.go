@@ -38,6 +38,7 @@ func (l *largestItem) Write(ctx context.Context, writes ...operation.Write) erro
 }
 
 func TestLongLinesGoInOrderOnSmallPages(t *testing.T) {
+	t.Parallel()
 	const groups, total = 3, 780
 	s := newShop(t, settings+"    ordering: move_group\n")
 	s.moveGroups(groups, total)
@@ -59,6 +60,7 @@ func TestLongLinesGoInOrderOnSmallPages(t *testing.T) {
 }
 
 func TestPatchedFollowerNeedsApproval(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings+"    ordering: move_group\n    require_approval: true\n")
 	s.moveGroups(1, 2)
 	for n := range 2 {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestStagesGrowAndNothingIsRedone(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(700)
 	report := s.finish(s.start(fixed), redrive.Completed, "")
@@ -30,6 +31,7 @@ func TestStagesGrowAndNothingIsRedone(t *testing.T) {
 }
 
 func TestSendsArePacedEvenly(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(155)
 	request := fixed
@@ -45,6 +47,7 @@ func TestSendsArePacedEvenly(t *testing.T) {
 }
 
 func TestFirstStageIsDrawnAcrossCauses(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.refuse = func(p payment) error { return failure.Permanent(fmt.Sprint("code_", p.Kind), "refused") }
 	s.send(0, 90, func(n int) int { return n / 30 })
@@ -60,6 +63,7 @@ func TestFirstStageIsDrawnAcrossCauses(t *testing.T) {
 }
 
 func TestRunSettlesNearWhatTheTargetAccepts(t *testing.T) {
+	t.Parallel()
 	const total, accepted = 4000, 50
 	s := newShop(t, settings)
 	s.quarantine(total)
@@ -96,6 +100,7 @@ func (b backlog) Depth(context.Context, operation.Queue) (operation.Depth, error
 }
 
 func TestRunYieldsToLiveTrafficAndSpeedsUpAgain(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(1500)
 	waiting := 5000
@@ -110,6 +115,7 @@ func TestRunYieldsToLiveTrafficAndSpeedsUpAgain(t *testing.T) {
 }
 
 func TestLongRunHandsOverToNewExecutions(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(200)
 	request := fixed

@@ -32,6 +32,7 @@ func refused(p *redrive.Preview, words string) (n int) {
 func target(n int) ops.Target { return ops.Target{Workflow: "pay", ID: id(n)} }
 
 func TestPreviewChangesNothing(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(40)
 	before, err := s.Record(t.Context(), "pay", id(0))
@@ -52,6 +53,7 @@ func TestPreviewChangesNothing(t *testing.T) {
 }
 
 func TestLaterFailuresNeverJoin(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(20)
 	request := fixed
@@ -67,6 +69,7 @@ func TestLaterFailuresNeverJoin(t *testing.T) {
 }
 
 func TestTwoRunsNeverHoldTheSameOperation(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(600)
 	first, second := s.start(fixed), s.start(fixed)
@@ -76,6 +79,7 @@ func TestTwoRunsNeverHoldTheSameOperation(t *testing.T) {
 }
 
 func TestLimitAndIDsChooseExactly(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(400)
 	request := fixed
@@ -98,6 +102,7 @@ func TestLimitAndIDsChooseExactly(t *testing.T) {
 }
 
 func TestUnknownEffectsAreReconciledFirst(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.loseReplies, s.blind = true, true
 	s.send(0, 12, nil)
@@ -112,6 +117,7 @@ func TestUnknownEffectsAreReconciledFirst(t *testing.T) {
 }
 
 func TestEffectThatStaysUnknownIsNotSent(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.loseReplies, s.blind = true, true
 	s.send(0, 3, nil)
@@ -121,6 +127,7 @@ func TestEffectThatStaysUnknownIsNotSent(t *testing.T) {
 }
 
 func TestInvalidMemberIsNotSent(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.send(-1, 0, nil)
 	s.must(s.Pump(t.Context()))
@@ -131,6 +138,7 @@ func TestInvalidMemberIsNotSent(t *testing.T) {
 }
 
 func TestApprovalIsRequiredOfSomeoneElse(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings+"    require_approval: true\n")
 	s.quarantine(2)
 	for n := range 2 {
@@ -149,6 +157,7 @@ func TestApprovalIsRequiredOfSomeoneElse(t *testing.T) {
 }
 
 func TestChangedVersionMustBeChosen(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(8)
 	s.must(s.Deploy(s.version("1"), s.version("2")))
@@ -166,6 +175,7 @@ func TestChangedVersionMustBeChosen(t *testing.T) {
 }
 
 func TestExecutionStartsFromFilters(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, settings)
 	s.quarantine(10)
 	for _, input := range []string{`{"worklow":"pay"}`, `{"workflow":"nope"}`, `[]`, `{"run_id":"x"}`, `{"first_stage":6}`, `{"ids":[]}`} {
