@@ -30,7 +30,7 @@ var mutants = []mutant{
 				"return in.recordAnswer(r, step, e, answer{finding: operation.Absent}, by)\n}\n//"},
 	}},
 	{4, "the HTTP client follows redirects", []edit{
-		{"shared/workflow/http.go", "return http.ErrUseLastResponse", "return nil"},
+		{"shared/workflow/http.go", "func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }", "nil"},
 	}},
 	{5, "a lookup does not wait for the settle time", []edit{
 		{"internal/executor/effect.go", "operation.MillisOf(deadline.Add(e.Settle))", "operation.MillisOf(deadline)"},
