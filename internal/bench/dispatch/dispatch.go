@@ -22,7 +22,7 @@ const (
 	backlog     = 50_000
 	callLatency = 10 * time.Millisecond
 	settings    = `
-redrive: {max_rate: 4000, max_stage: 100000, outcome_timeout: 1m}
+redrive: {max_rate: 10000, max_stage: 100000, outcome_timeout: 1m}
 workflows:
   pay: {owner: bench, code: ./worker}
 `
