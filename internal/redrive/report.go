@@ -86,6 +86,11 @@ func (r *Run) secondsLeft(unsent int) float64 {
 	if r.Pace.SlowedBy != "" {
 		return float64(unsent) / r.Pace.Rate
 	}
+	if n := len(r.Stages); n > 1 && r.Stages[n-2].Rate == stage.Rate && r.Stages[n-2].Sent > 0 {
+		// The ramp is at its ceiling, so the last stage shows what the workers really keep up with.
+		last := r.Stages[n-2]
+		return float64(unsent) * last.EndedAt.Sub(last.StartedAt).Seconds() / float64(last.Sent)
+	}
 	var seconds float64
 	if stage != nil {
 		rest := min(unsent, max(0, stage.Size-stage.Sent-stage.Rejected))
