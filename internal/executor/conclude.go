@@ -30,7 +30,11 @@ func (in *invocation) conclude(j *job, end ending) error {
 	if end.lost != nil {
 		return end.lost
 	}
-	r.Survived()
+	stalled := end.paused && end.outage == nil && end.failure == nil && r.Stalled(end.finished)
+	if goesOn := end.failure == nil && (end.outage != nil || end.paused); !goesOn || stalled {
+		// An attempt that is only held or yields may not have come to what crashed it.
+		r.Survived()
+	}
 	for _, step := range end.review {
 		r.SetStep(step)
 	}
@@ -39,7 +43,7 @@ func (in *invocation) conclude(j *job, end ending) error {
 		return in.sitOut(j, end)
 	case end.failure != nil:
 		return in.fail(j, *end.failure)
-	case end.paused && r.Stalled(end.finished):
+	case stalled:
 		return in.fail(j, in.explain(r.Lease.Step, failure.FamilyTemporary, failure.CodeTimeout,
 			"it ran out of time again and again without getting further; does a step's input change from run to run?"))
 	case end.paused:
