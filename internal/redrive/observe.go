@@ -10,6 +10,9 @@ import (
 	"github.com/reprise/reprise/shared/failure"
 )
 
+// observeBatch bounds the records in memory, however large the stage.
+const observeBatch = 2000
+
 // observe reads the records of the members in flight, and halts the run if they call for it.
 // Queue counts lag and say nothing of success, so only recorded outcomes count.
 func (d *driver) observe(ctx context.Context) error {
@@ -22,14 +25,16 @@ func (d *driver) observe(ctx context.Context) error {
 		}
 		seats = append(seats, p.seats(inFlight)...)
 	}
-	records, err := d.load(ctx, seats)
-	if err != nil {
-		return err
-	}
 	d.unstarted = 0
 	now, throttles := d.env.Now(), 0
-	for i, s := range seats {
-		throttles += d.observeOne(s, records[i], now)
+	for some := range slices.Chunk(seats, observeBatch) {
+		records, err := d.load(ctx, some)
+		if err != nil {
+			return err
+		}
+		for i, s := range some {
+			throttles += d.observeOne(s, records[i], now)
+		}
 	}
 	run.OpenPages = slices.DeleteFunc(run.OpenPages, func(number int) bool { return !d.pages[number].has(inFlight) })
 	if throttles > 0 {
