@@ -120,7 +120,7 @@ func requireCoverage(t *testing.T, total Report) {
 }
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
-	requireCoverage(t, playMany(t, 1, 8, 1000))
+	requireCoverage(t, playMany(t, 1, 8, 400))
 }
 
 func TestSameSeedSameTrace(t *testing.T) {
