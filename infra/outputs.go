@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
 
 	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/operation"
 )
 
 // maxQueueOutputs keeps a stack under CloudFormation's 200 outputs.
@@ -37,7 +38,9 @@ func (d *deployment) addOutputs() error {
 			Description: new("reprise.yaml for the command line, without environments and headers (gzip, base64)"),
 		})
 	}
-	manifest, err := json.Marshal(layout.Manifest{Resources: d.resources(), Environment: d.props.Environment, ConfigParts: len(parts)})
+	manifest, err := json.Marshal(layout.Manifest{
+		Format: operation.Format, Resources: d.resources(), Environment: d.props.Environment, ConfigParts: len(parts),
+	})
 	if err != nil {
 		return err
 	}

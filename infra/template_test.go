@@ -160,7 +160,7 @@ func TestOutputs(t *testing.T) {
 	if err := json.Unmarshal([]byte(flatten(private.Outputs[layout.OutputKey+"green"].Value)), &manifest); err != nil {
 		t.Fatal(err)
 	}
-	if manifest.Environment != "green" || manifest.DossiersTable != "<greenDossiers>" ||
+	if manifest.Format != 1 || manifest.Environment != "green" || manifest.DossiersTable != "<greenDossiers>" ||
 		manifest.StateMachineARN != "arn:aws:states:eu-west-1:123456789012:stateMachine:reprise-green_redrive" {
 		t.Errorf("the manifest is %+v", manifest)
 	}

@@ -66,7 +66,7 @@ func Run(ctx context.Context, out io.Writer, options Options, parts []string) er
 	}
 
 	known := map[string]func(context.Context) ([]row, error){
-		"counts": b.counts, "models": modelRows, "start": b.start, "load": b.load, "dispatch": dispatchRows,
+		"counts": b.counts, "models": modelRows, "keys": keyRows, "start": b.start, "load": b.load, "dispatch": dispatchRows,
 	}
 	var rows []row
 	for _, name := range parts {

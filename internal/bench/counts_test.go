@@ -76,3 +76,15 @@ func TestNoModelCallIsRepeated(t *testing.T) {
 		t.Errorf("4 operations called the model %d times (%v)", calls, err)
 	}
 }
+
+func TestNoKeyIsFullAtTenThousandMessagesASecond(t *testing.T) {
+	rows, err := keyRows(t.Context())
+	if err != nil || len(rows) == 0 {
+		t.Fatal(rows, err)
+	}
+	for _, r := range rows {
+		if t.Log(r.measure, r.reprise); !r.met {
+			t.Errorf("%s: the target is %s", r.measure, r.target)
+		}
+	}
+}

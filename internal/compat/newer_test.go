@@ -2,7 +2,12 @@ package compat
 
 import (
 	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +15,12 @@ import (
 	"testing"
 	"time"
 
+	sdkconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+
+	"github.com/reprise/reprise/internal/aws/layout"
+	"github.com/reprise/reprise/internal/aws/stack"
+	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/local"
 	"github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/internal/ops"
@@ -101,6 +112,7 @@ func TestANewerItemIsRefusedAndLeftAlone(t *testing.T) {
 			return second(w.Env.Records().First(w.t.Context(), w.record("ledger", "line-2")))
 		}},
 		"pause":   {"paused", "", func(w *world) error { return second(w.Env.Paused(w.t.Context())) }},
+		"shards":  {"tally#v1#shards", "", func(w *world) error { return second(w.Operator.Status(w.t.Context(), "")) }},
 		"monitor": {"monitor#", "audit", func(w *world) error { return second(w.Sweep(w.t.Context())) }},
 		"run":     {"run#", "run", func(w *world) error { return second(w.Operator.Run(w.t.Context(), w.RunID)) }},
 		"run page": {"run#", "page", func(w *world) error {
@@ -166,6 +178,41 @@ func TestANewerReferenceIsKeptWholeAndRunsNothing(t *testing.T) {
 		}
 		equal(t, "payloads of new dossiers", kept, []string{message.Body})
 	}
+}
+
+func TestNewerSettingsAreRefused(t *testing.T) {
+	data := must(json.Marshal(newWorld(t, t.TempDir()).Env.Config))(t)
+	check(t, second(config.FromJSON(data)))
+	wantRefusal(t, second(config.FromJSON(newer(t, data))))
+}
+
+func TestANewerStackIsRefused(t *testing.T) {
+	manifest := newer(t, must(json.Marshal(layout.Manifest{Format: operation.Format}))(t))
+	cloudFormation := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `<DescribeStacksResponse><DescribeStacksResult><Stacks><member><Outputs><member>
+			<OutputKey>%s</OutputKey><OutputValue>%s</OutputValue>
+			</member></Outputs></member></Stacks></DescribeStacksResult></DescribeStacksResponse>`, layout.OutputKey, manifest)
+	}))
+	defer cloudFormation.Close()
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	wantRefusal(t, second(stack.Open(t.Context(), "Reprise",
+		sdkconfig.WithBaseEndpoint(cloudFormation.URL), sdkconfig.WithRegion("eu-west-1"),
+		sdkconfig.WithCredentialsProvider(credentials.NewStaticCredentialsProvider("test", "test", "")))))
+}
+
+func TestANewerExecutionIsRefusedAndItsRunLeftAlone(t *testing.T) {
+	w := openLocal(t, presentFixture())
+	must(w.Operator.ResumeRun(t.Context(), w.RunID, redrive.Resumption{}))(t)
+	name := must(w.Stack.DueExecutions(t.Context()))(t)[0]
+	check(t, w.Stack.StepExecution(t.Context(), name, func(ctx context.Context, tick operation.Tick) (operation.Next, error) {
+		before := w.items()
+		tick.Input = newer(t, tick.Input)
+		next, err := redrive.Advance(ctx, w.Env, tick)
+		equal(t, "the phase", next.Phase, operation.PhaseRefused)
+		wantRefusal(t, errors.New(next.Reason))
+		w.wantUnchanged(before)
+		return next, err
+	}))
 }
 
 func TestANewerDatabaseIsRefusedAndLeftAlone(t *testing.T) {

@@ -97,6 +97,8 @@ func (w *world) fill() {
 	limited := failure.Temporary(failure.CodeRateLimited, "slow down")
 	w.faults, w.landing = map[string]error{}, map[string]bool{"unknown-landed": true}
 	w.fillRun(denied)
+	// Whoever opens the fixture has the default, and must find these all the same.
+	w.Env.Config.Shards = 40
 
 	w.send("pay", "", nil, payment{ID: "healthy", Cents: 1})
 	w.send("pay", "", denied, payment{ID: "long", Cents: 2, Pages: longPages}, payment{ID: "patched", Cents: 3}, payment{ID: "abandoned", Cents: 4})

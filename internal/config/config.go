@@ -18,6 +18,8 @@ type Config struct {
 	Retention Duration `json:"retention"`
 	// LogRetention is how long CloudWatch keeps the functions' logs.
 	LogRetention Duration `json:"log_retention"`
+	// Shards is the number of partition keys over which new dossiers spread each index and counter.
+	Shards int `json:"shards"`
 	// Rules classify failures ahead of the built-in rules, after each workflow's own.
 	Rules []failure.Rule `json:"rules,omitempty"`
 	// Breaker applies to every named dependency that Dependencies does not list.
@@ -30,6 +32,9 @@ type Config struct {
 	// Gateway is nil unless it is turned on.
 	Gateway *Gateway `json:"gateway,omitempty"`
 }
+
+// The range of Shards. The least is the default, since every sweep and listing queries each.
+const MinShards, MaxShards = 16, 256
 
 // Names lists the workflows in a stable order.
 func (c *Config) Names() []string { return slices.Sorted(maps.Keys(c.Workflows)) }

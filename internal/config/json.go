@@ -6,9 +6,27 @@ import (
 	"fmt"
 )
 
+// format is the version of a Config's JSON. A key that can safely be ignored needs no new one.
+const format = 1
+
+// MarshalJSON adds the format.
+func (c *Config) MarshalJSON() ([]byte, error) {
+	type fields Config
+	return json.Marshal(struct {
+		Format int `json:"format"`
+		*fields
+	}{format, (*fields)(c)})
+}
+
 // FromJSON reads what json.Marshal wrote of a loaded Config. It ignores unknown keys, so that an
 // older command line can still operate a newer stack.
 func FromJSON(data []byte) (*Config, error) {
+	var header struct {
+		Format int `json:"format"`
+	}
+	if json.Unmarshal(data, &header) == nil && header.Format > format {
+		return nil, fmt.Errorf("the deployed configuration has format %d and this build reads up to %d: upgrade Reprise", header.Format, format)
+	}
 	var c Config
 	if err := json.Unmarshal(data, &c); err != nil {
 		return nil, fmt.Errorf("reading the deployed configuration: %w", err)

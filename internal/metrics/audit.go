@@ -38,7 +38,7 @@ type Audit struct {
 	// Shard and Cursor are where the count goes on.
 	Shard  int               `json:"shard,omitempty"`
 	Cursor string            `json:"cursor,omitempty"`
-	Slots  map[int]slotAudit `json:"slots,omitempty"`
+	Slots  map[operation.Slot]slotAudit `json:"slots,omitempty"`
 }
 
 type slotAudit struct {
@@ -90,10 +90,14 @@ func (c *counter) spent() bool { return c.budget <= 0 || c.env.Now().After(c.unt
 
 func (c *counter) advance(ctx context.Context, workflow string, a *Audit) error {
 	if a.Slots == nil {
-		a.Slots = map[int]slotAudit{}
+		a.Slots = map[operation.Slot]slotAudit{}
+	}
+	shards, err := c.env.Records().Shards(ctx)
+	if err != nil {
+		return err
 	}
 	first := a.Shard
-	for a.Counting && a.Shard < operation.Shards && !c.spent() {
+	for a.Counting && a.Shard < shards && !c.spent() {
 		slots, next, err := c.env.Records().OpenSlots(ctx, workflow, a.Shard, a.Cursor, min(auditPage, c.budget))
 		if err != nil {
 			return err
@@ -112,10 +116,11 @@ func (c *counter) advance(ctx context.Context, workflow string, a *Audit) error 
 	if err != nil {
 		return err
 	}
-	c.budget -= operation.Shards * queryCost
-	for slot, ledger := range ledgers {
+	c.budget -= shards * queryCost
+	for i, ledger := range ledgers {
+		slot := operation.Slot(i)
 		s := a.Slots[slot]
-		switch shard := slot % operation.Shards; {
+		switch shard := slot.Shard(); {
 		case shard >= first && shard < a.Shard:
 			s.judge(ledger)
 		case shard > a.Shard || shard == a.Shard && a.Cursor == "":
@@ -126,7 +131,7 @@ func (c *counter) advance(ctx context.Context, workflow string, a *Audit) error 
 		}
 	}
 	a.Counting, a.Due = true, c.env.Now().Add(indexLag)
-	if a.Shard == operation.Shards {
+	if a.Shard == shards {
 		a.conclude(c.env.Now())
 	}
 	return nil

@@ -114,7 +114,7 @@ func TestALargeCountGoesOnAcrossSweeps(t *testing.T) {
 	for range 6 {
 		store.items = 0
 		s.sweep(1, time.Minute)
-		if store.items > 5000+operation.Shards {
+		if store.items > 5000+s.Env.Config.Shards {
 			t.Errorf("one sweep read %d dossiers", store.items)
 		}
 	}

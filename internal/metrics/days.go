@@ -125,12 +125,14 @@ func (d Days) add(day time.Time, counts operation.Ledger) {
 	d[day.Unix()].Add(counts)
 }
 
+const parallelReads = 16
+
 // ReadDays sums the workflows' days from a midnight on, with what no sweep has booked yet counted
 // as of now. It also returns the tally that it read for that.
 func ReadDays(ctx context.Context, env *operation.Env, workflows []string, from time.Time) (Days, *operation.Tally, error) {
 	// In this order, a sweep that comes between two reads makes nothing count twice.
 	stored := make([][]operation.Item, len(workflows))
-	err := env.Try(len(workflows), operation.Shards, func(i int) (err error) {
+	err := env.Try(len(workflows), parallelReads, func(i int) (err error) {
 		key := monitorKey(workflows[i], dayName(from.Add(-Day)))
 		stored[i], err = env.Store.Query(ctx, operation.Query{
 			Table: key.Table, Partition: key.Partition, After: key.Sort, Before: dayPrefix + "~", Limit: operation.ReportedDays + 2,

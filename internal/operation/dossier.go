@@ -197,7 +197,7 @@ func (s Records) dossierWrites(r *Record, token string) ([]Write, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, shard := r.Handle(), spread(string(r.Handle()), Shards)
+	h, shard := r.Handle(), *r.Shard
 	indexes := map[Index]IndexKey{ByList: {sharded(listPrefix(r.Workflow, r.Closed()), shard), d.Position()}}
 	if !r.Closed() {
 		indexes[ByCause] = IndexKey{sharded(d.Cause, shard), d.Position()}

@@ -24,8 +24,8 @@ func listPrefix(workflow string, closed bool) string {
 }
 
 // Find walks the dossiers that match, oldest first or in the order of the filter's ids. It merges
-// the shards of an index, so the first pageSize candidates cost one query a shard however many
-// dossiers there are.
+// the shards of an index, so the first pageSize candidates cost about one query a shard however
+// many dossiers there are.
 func (s Records) Find(ctx context.Context, f Filter, cursor string, pageSize int) iter.Seq2[Found, error] {
 	return func(yield func(Found, error) bool) {
 		for found, err := range s.Candidates(ctx, f, cursor, pageSize) {
@@ -55,6 +55,9 @@ func (s Records) workflows(f Filter) []string {
 	})
 }
 
+// spareItems covers the luck of the draw in a small page.
+const spareItems = 4
+
 // stream is one shard of an index, read a page at a time.
 type stream struct {
 	query Query
@@ -62,8 +65,9 @@ type stream struct {
 	ended bool
 }
 
-func (s Records) streams(f Filter, cursor string, pageSize int) []*stream {
-	query := Query{Table: Dossiers, Index: ByList, After: cursor, Limit: pageSize}
+// streams asks each shard for twice its share of a page, so that one query each usually fills it.
+func (s Records) streams(f Filter, cursor string, pageSize, shards int) []*stream {
+	query := Query{Table: Dossiers, Index: ByList, After: cursor, Limit: min(pageSize, spareItems+2*pageSize/shards)}
 	if !f.Since.IsZero() {
 		query.After = max(cursor, sortable(f.Since))
 	}
@@ -75,7 +79,7 @@ func (s Records) streams(f Filter, cursor string, pageSize int) []*stream {
 	}
 	var streams []*stream
 	add := func(index Index, prefix string) {
-		for shard := range Shards {
+		for shard := range shards {
 			query.Index, query.Partition = index, sharded(prefix, shard)
 			streams = append(streams, &stream{query: query})
 		}
@@ -110,7 +114,11 @@ func (s Records) refill(ctx context.Context, st *stream) (err error) {
 }
 
 func (s Records) walkIndex(ctx context.Context, f Filter, cursor string, pageSize int, yield func(Found) bool) error {
-	streams := s.streams(f, cursor, pageSize)
+	shards, err := s.Shards(ctx)
+	if err != nil {
+		return err
+	}
+	streams := s.streams(f, cursor, pageSize, shards)
 	if err := s.env.Try(len(streams), readParallel, func(i int) error { return s.refill(ctx, streams[i]) }); err != nil {
 		return err
 	}

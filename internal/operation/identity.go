@@ -61,14 +61,9 @@ func Digest(parts ...string) string {
 	return hex.EncodeToString(sum.Sum(nil)[:digestBytes])
 }
 
-// Shards is the number of partitions over which each index key and counter is spread.
-const Shards = 16
-
 // spread maps a string evenly onto 0 to n-1.
 func spread(s string, n int) int {
 	sum := fnv.New64a()
 	_, _ = io.WriteString(sum, s)
 	return int((sum.Sum64() >> 16) % uint64(n))
 }
-
-func sharded(prefix string, shard int) string { return prefix + "#" + strconv.Itoa(shard) }

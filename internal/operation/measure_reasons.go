@@ -17,11 +17,11 @@ const (
 	reasonsRead = 500
 )
 
-func (r *Record) reasonCounter(slot int) Item {
+func (r *Record) reasonCounter(slot Slot) Item {
 	day := r.Closure.At.Time().Truncate(24 * time.Hour)
 	name := day.Format(time.DateOnly) + "#" + r.Workflow + "#" + Clip(r.Closure.Reason, maxReason)
 	return Item{
-		Key: tallyKey(reasonPartition, name, slot), Counts: map[string]int64{"n": 1},
+		Key: slot.key(reasonPartition, name), Counts: map[string]int64{"n": 1},
 		ExpiresAt: day.AddDate(0, 0, ReportedDays+1),
 	}
 }
@@ -29,13 +29,11 @@ func (r *Record) reasonCounter(slot int) Item {
 // Reasons counts abandonments by their reason, from a UTC day on, for one workflow or, given none,
 // for all. Among thousands of different reasons it leaves out the earliest.
 func (s Records) Reasons(ctx context.Context, workflow string, from time.Time) (map[string]int64, error) {
-	shards := make([][]Item, Shards)
-	err := s.env.Try(Shards, Shards, func(i int) (err error) {
-		shards[i], err = s.env.Store.Query(ctx, Query{
-			Table: Dossiers, Partition: sharded(reasonPartition, i), After: from.Format(time.DateOnly),
+	shards, err := eachShard(ctx, s, func(shard int) ([]Item, error) {
+		return s.env.Store.Query(ctx, Query{
+			Table: Dossiers, Partition: sharded(reasonPartition, shard), After: from.Format(time.DateOnly),
 			Descending: true, Limit: reasonsRead,
 		})
-		return err
 	})
 	reasons := map[string]int64{}
 	for _, items := range shards {

@@ -30,6 +30,9 @@ type Env struct {
 	Alerter       Alerter
 	// Serial makes the engine do one thing at a time, so that a seed can reproduce a run.
 	Serial bool
+
+	// knownShards is a number of shards that readers are known to cover. It is used atomically.
+	knownShards int32
 }
 
 // Blobs keeps content. A key is a slash-separated path of letters, digits, '-', '_' and '.', and

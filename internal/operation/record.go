@@ -49,6 +49,8 @@ type Record struct {
 	Closure  *Closure `json:"x,omitempty"`
 	// Case exists once the operation has a dossier.
 	Case *Case `json:"case,omitempty"`
+	// Shard is chosen with the dossier, which stays there whatever number is set later.
+	Shard *int `json:"sh,omitempty"`
 
 	handle  Handle
 	stored  stored

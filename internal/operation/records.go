@@ -133,6 +133,9 @@ func (s Records) save(ctx context.Context, r *Record, withDossier bool) error {
 	if err := r.check(); err != nil {
 		return err
 	}
+	if err := s.place(ctx, r); err != nil {
+		return err
+	}
 	token := s.env.NewToken()
 	r.Revision++
 	writes, err := s.writes(ctx, r, token, withDossier)

@@ -48,24 +48,12 @@ func (r *Record) group() Group {
 	}
 }
 
-// A counter is spread over Shards partitions of tallySlots items, because transactions on one item
-// collide. An operation always uses the same slot, so no slot goes below zero.
 const (
-	tallySlots = 16
-	// Slots is the number of items in all. Slot n holds dossiers of shard n % Shards.
-	Slots = Shards * tallySlots
-
 	// A counter has no document, so its format is in its key.
 	tallyPartition = "tally#v1"
 	groupPrefix    = "group#"
 	ledgerPrefix   = "ledger#"
 )
-
-func slotOf(h Handle) int { return spread(string(h), Slots) }
-
-func tallyKey(partition, name string, slot int) Key {
-	return Key{Table: Dossiers, Partition: sharded(partition, slot%Shards), Sort: sharded(name, slot/Shards)}
-}
 
 func (r *Record) tallyWrites(token string) []Write {
 	before, after := r.stored.group, r.group()
@@ -77,17 +65,17 @@ func (r *Record) tallyWrites(token string) []Write {
 		item.Token = token
 		writes = append(writes, Write{Action: Add, Item: item})
 	}
-	slot := slotOf(r.Handle())
+	slot := slotIn(*r.Shard, r.Handle())
 	count := func(g Group, delta int64) {
 		if g != (Group{}) {
 			name, _ := json.Marshal(g)
-			add(Item{Key: tallyKey(tallyPartition, groupPrefix+string(name), slot), Counts: map[string]int64{"open": delta}})
+			add(Item{Key: slot.key(tallyPartition, groupPrefix+string(name)), Counts: map[string]int64{"open": delta}})
 		}
 	}
 	count(before, -1)
 	count(after, +1)
 	if entries := r.ledgerEntries(before, after); len(entries) > 0 {
-		add(Item{Key: tallyKey(tallyPartition, ledgerPrefix+r.Workflow, slot), Counts: entries})
+		add(Item{Key: slot.key(tallyPartition, ledgerPrefix+r.Workflow), Counts: entries})
 	}
 	if r.State() == Abandoned && r.Closed() {
 		add(r.reasonCounter(slot))
@@ -106,15 +94,14 @@ type Tally struct {
 
 // Tally reads the counters.
 func (s Records) Tally(ctx context.Context) (*Tally, error) {
-	shards := make([][]Item, Shards)
-	err := s.env.Try(Shards, Shards, func(i int) error {
-		for item, err := range s.env.Items(ctx, Query{Table: Dossiers, Partition: sharded(tallyPartition, i), Limit: 1000}) {
+	shards, err := eachShard(ctx, s, func(shard int) (items []Item, _ error) {
+		for item, err := range s.env.Items(ctx, Query{Table: Dossiers, Partition: sharded(tallyPartition, shard), Limit: 1000}) {
 			if err != nil {
-				return err
+				return nil, err
 			}
-			shards[i] = append(shards[i], item)
+			items = append(items, item)
 		}
-		return nil
+		return items, nil
 	})
 	t := &Tally{Open: map[Group]int64{}, Ledger: map[string]Ledger{}}
 	for _, items := range shards {
@@ -151,7 +138,7 @@ func (t *Tally) add(item Item) error {
 // Prune deletes up to limit counters that stood at zero in the tally and have not changed since.
 func (s Records) Prune(ctx context.Context, t *Tally, limit int) error {
 	empty := t.empty[:min(limit, len(t.empty))]
-	return s.env.Try(len(empty), Shards, func(i int) error {
+	return s.env.Try(len(empty), readParallel, func(i int) error {
 		err := s.env.Store.Write(ctx, Write{Action: Delete, Item: Item{Key: empty[i].Key}, IfToken: empty[i].Token})
 		if _, changed := errors.AsType[*ConflictError](err); changed {
 			return nil

@@ -12,6 +12,8 @@ type Tick struct {
 
 // Next is the redrive function's answer to a Tick.
 type Next struct {
+	// Format is set because an execution can outlast the release that it began under.
+	Format      int    `json:"format"`
 	RunID       string `json:"run_id"`
 	Phase       Phase  `json:"phase"`
 	WaitSeconds int    `json:"wait_seconds"`

@@ -86,7 +86,7 @@ func (r *Run) nextExecution() {
 
 // startExecution is safe to repeat, since an execution's name can be used only once.
 func startExecution(ctx context.Context, env *operation.Env, run *Run) error {
-	input, _ := json.Marshal(map[string]string{"run_id": run.ID})
+	input, _ := json.Marshal(map[string]any{"format": operation.Format, "run_id": run.ID})
 	if err := env.Executions.Start(ctx, run.Execution, input); err != nil {
 		return fmt.Errorf("run %s is saved but did not start; `reprise redrive resume %s` tries again: %w", run.ID, run.ID, err)
 	}

@@ -59,7 +59,7 @@ func newDriver(env *operation.Env, run *Run) *driver {
 func Advance(ctx context.Context, env *operation.Env, tick operation.Tick) (operation.Next, error) {
 	run, err := runOf(ctx, env, tick)
 	if refusal, refused := errors.AsType[*refusedError](err); refused {
-		return operation.Next{Phase: operation.PhaseRefused, Reason: refusal.Error()}, nil
+		return operation.Next{Format: operation.Format, Phase: operation.PhaseRefused, Reason: refusal.Error()}, nil
 	} else if err != nil {
 		return operation.Next{}, err
 	}
@@ -72,7 +72,7 @@ func Advance(ctx context.Context, env *operation.Env, tick operation.Tick) (oper
 			return operation.Next{}, err
 		}
 	}
-	next := operation.Next{RunID: run.ID, Phase: run.Phase, WaitSeconds: wait}
+	next := operation.Next{Format: operation.Format, RunID: run.ID, Phase: run.Phase, WaitSeconds: wait}
 	switch {
 	case run.Status != Running:
 		next.Phase = finalPhases[run.Status]

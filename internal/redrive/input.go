@@ -20,6 +20,7 @@ type refusedError struct{ error }
 type executionInput struct {
 	operation.Filter
 	config.Redrive
+	Format    int                     `json:"format"`
 	State     operation.State         `json:"state"`
 	OlderThan config.Duration         `json:"older_than"`
 	Fixed     string                  `json:"fixed"`
@@ -38,7 +39,11 @@ const (
 // runOf returns the run that a tick is about, creating it on an execution's first tick.
 func runOf(ctx context.Context, env *operation.Env, tick operation.Tick) (*Run, error) {
 	var next operation.Next
-	if err := json.Unmarshal(tick.Input, &next); err != nil {
+	err := json.Unmarshal(tick.Input, &next)
+	if err := operation.CheckFormat("the execution's input", next.Format); err != nil {
+		return nil, &refusedError{err}
+	}
+	if err != nil {
 		return nil, &refusedError{fmt.Errorf("the input must be a JSON object of filters, or hold a run_id: %w", err)}
 	}
 	if next.RunID == "" {

@@ -76,7 +76,7 @@ func (s *selector) read(ctx context.Context, cursor string) (matches []match, la
 	var handles []operation.Handle
 	var cursors []string
 	read := 0
-	for found, err := range s.env.Records().Candidates(ctx, loose, cursor, 2*pageSize/operation.Shards) {
+	for found, err := range s.env.Records().Candidates(ctx, loose, cursor, pageSize) {
 		if err != nil {
 			return nil, "", err
 		}

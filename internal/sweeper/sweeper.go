@@ -23,6 +23,8 @@ const (
 	// dutyLimit bounds each duty, so that a backlog in one starves no other.
 	dutyLimit = 20 * time.Second
 	maxPruned = 1000
+	// parallelShards keeps a sweep within a function's memory and its 1,024 open files.
+	parallelShards = 32
 )
 
 // Sweep does every duty once. One that fails does not stop the others.
@@ -38,8 +40,17 @@ func Sweep(ctx context.Context, env *operation.Env) (Report, error) {
 // eachPage calls fn with the records of every page that is due, shard by shard, within dutyLimit.
 func eachPage(ctx context.Context, env *operation.Env, expiry bool, fn func([]*operation.Record) error) error {
 	until := env.Now().Add(dutyLimit)
-	return env.Try(operation.Shards, operation.Shards, func(shard int) (failed error) {
-		for handles, err := range env.Records().Due(ctx, expiry, shard) {
+	shards, err := env.Records().Shards(ctx)
+	if err != nil {
+		return err
+	}
+	// Each minute starts further on, so that a backlog in the first shards starves no others.
+	first := int(until.Unix()/60) * parallelShards
+	return env.Try(shards, parallelShards, func(i int) (failed error) {
+		if i >= parallelShards && !env.Now().Before(until) {
+			return nil
+		}
+		for handles, err := range env.Records().Due(ctx, expiry, (first+i)%shards) {
 			if err != nil {
 				return err
 			}

@@ -29,6 +29,8 @@ const OutputKey = "RepriseManifest"
 
 // Manifest is how the command line finds a deployment.
 type Manifest struct {
+	// Format is that of what the deployment stores.
+	Format int `json:"format"`
 	Resources
 	Environment string `json:"environment"`
 	// ConfigParts is the number of SSM parameters that hold the packed configuration.

@@ -4,7 +4,6 @@ package stack
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -121,8 +120,9 @@ func findManifest(ctx context.Context, settings sdk.Config, name string) (layout
 			continue
 		}
 		var manifest layout.Manifest
-		if err := json.Unmarshal([]byte(sdk.ToString(output.OutputValue)), &manifest); err != nil {
-			return none, fmt.Errorf("output %s of stack %s: %w", *output.OutputKey, stackName, err)
+		what := fmt.Sprintf("output %s of stack %s", *output.OutputKey, stackName)
+		if err := operation.Decode(what, []byte(sdk.ToString(output.OutputValue)), &manifest); err != nil {
+			return none, err
 		}
 		choices = append(choices, stackName+"@"+manifest.Environment)
 		if !chosen || manifest.Environment == environment {

@@ -21,6 +21,8 @@ func (r *reader) check(c *config.Config) {
 	r.require(c.Retention > 14*day, top.at("retention"),
 		"must exceed 14d: SQS keeps a message that long, and a duplicate must still be recognised")
 	r.checkLogRetention(c.LogRetention)
+	r.require(c.Shards >= config.MinShards && c.Shards <= config.MaxShards, top.at("shards"),
+		"must be from %d to %d", config.MinShards, config.MaxShards)
 	r.checkRules(top.at("rules"), c.Rules)
 	r.checkBreaker(top.at("breaker"), c.Breaker)
 	for _, name := range sortedKeys(c.Dependencies) {

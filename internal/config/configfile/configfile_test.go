@@ -64,7 +64,7 @@ func TestDefaults(t *testing.T) {
 	twice.Attempts = 2
 	alerts := config.Alerts{MaxAge: day, MaxUnknownAge: hour, MaxOpen: 100, MaxDLQStall: 15 * minute, Repeat: day, ForgetCode: day}
 	same(t, &config.Config{
-		Retention: 30 * day, LogRetention: 30 * day, Alerts: alerts,
+		Retention: 30 * day, LogRetention: 30 * day, Shards: 16, Alerts: alerts,
 		Breaker: config.Breaker{Failures: 3, Cooldown: 30 * second, MaxCooldown: 5 * minute, MaxHold: 6 * hour},
 		Redrive: config.Redrive{FirstStage: 5, Growth: 5, MaxStage: 10000, Rate: 5, MaxRate: 500, MaxFailureRate: new(0.1),
 			OutcomeTimeout: 15 * minute, MaxBacklog: 100, RoundsPerExecution: 1000},
@@ -151,6 +151,8 @@ var refusals = map[string]string{
 	head + "  A: {owner: x, code: .}\n":   "2: workflows.a differs from \"A\" only by letter case",
 	head + "  a.b: {owner: x, code: .}\n": `5: "a.b" cannot name a workflow`,
 	head + "retention: 14d\n":             "5: retention must exceed 14d",
+	head + "shards: 8\n":                  "5: shards must be from 16 to 256",
+	head + "shards: 257\n":                "5: shards must be from 16 to 256",
 	head + "log_retention: 45d\n":         "5: log_retention is not a period that CloudWatch accepts: did you mean 60d?",
 	head + "redrive: {first_stage: 6}\n":  "5: redrive.first_stage must be from 1 to 5",
 	head + "redrive: {rate: 0}\n":         "5: redrive.rate must be above zero",

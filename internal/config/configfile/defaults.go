@@ -27,6 +27,7 @@ func orDefault[T any](r *reader, k key, field *T, value T) {
 func (r *reader) fill(c *config.Config) {
 	orDefault(r, top.at("retention"), &c.Retention, 30*day)
 	orDefault(r, top.at("log_retention"), &c.LogRetention, 30*day)
+	orDefault(r, top.at("shards"), &c.Shards, config.MinShards)
 	r.fillBreaker(top.at("breaker"), &c.Breaker,
 		config.Breaker{Failures: 3, Cooldown: 30 * second, MaxCooldown: 5 * minute, MaxHold: 6 * hour})
 	for name, b := range c.Dependencies {
