@@ -29,13 +29,16 @@ import (
 type answer struct {
 	status     int
 	code, body string
+	checksum   string
 }
 
-func success(body string) answer { return answer{http.StatusOK, "", body} }
+func success(body string) answer { return answer{status: http.StatusOK, body: body} }
 
-func refusal(code, body string) answer { return answer{http.StatusBadRequest, code, body} }
+func refusal(code, body string) answer {
+	return answer{status: http.StatusBadRequest, code: code, body: body}
+}
 
-var serverError = answer{http.StatusInternalServerError, "InternalServerError", `{}`}
+var serverError = answer{status: http.StatusInternalServerError, code: "InternalServerError", body: `{}`}
 
 // script answers requests in turn, and repeats its last answer.
 type script struct {
@@ -50,10 +53,11 @@ func (s *script) Do(request *http.Request) (*http.Response, error) {
 		<-request.Context().Done()
 		return nil, request.Context().Err()
 	}
-	return &http.Response{
-		StatusCode: a.status, Header: http.Header{"X-Amzn-Errortype": {a.code}}, ContentLength: -1,
-		Body: io.NopCloser(strings.NewReader(a.body)),
-	}, nil
+	header := http.Header{"X-Amzn-Errortype": {a.code}}
+	if a.checksum != "" {
+		header.Set("X-Amz-Crc32", a.checksum)
+	}
+	return &http.Response{StatusCode: a.status, Header: header, ContentLength: -1, Body: io.NopCloser(strings.NewReader(a.body))}, nil
 }
 
 // scripted runs a test on a fake clock, against adapters that reach no network.
@@ -153,7 +157,7 @@ func TestCallsHaveADeadline(t *testing.T) {
 }
 
 func TestAWorkerIsCalledAgainOnlyWhenThrottled(t *testing.T) {
-	throttled := answer{http.StatusTooManyRequests, "TooManyRequestsException", `{}`}
+	throttled := answer{status: http.StatusTooManyRequests, code: "TooManyRequestsException", body: `{}`}
 	scripted(t, []answer{throttled, serverError, success(`{}`)}, func(t *testing.T, env *operation.Env, s *script) {
 		if _, err := env.Workers.Call(t.Context(), "crm", []byte(`{}`)); err == nil || len(s.requests) != 2 {
 			t.Errorf("got %v after %d calls, want an error after 2", err, len(s.requests))
@@ -163,7 +167,7 @@ func TestAWorkerIsCalledAgainOnlyWhenThrottled(t *testing.T) {
 
 func TestAnAdoptedConsumerIsSentToAgainOnlyWhenThrottled(t *testing.T) {
 	replay := []operation.Outgoing{{Body: `{"id":1}`}}
-	throttled := answer{http.StatusTooManyRequests, "TooManyRequestsException", `{}`}
+	throttled := answer{status: http.StatusTooManyRequests, code: "TooManyRequestsException", body: `{}`}
 	scripted(t, []answer{throttled, serverError, {status: http.StatusAccepted}}, func(t *testing.T, env *operation.Env, s *script) {
 		function := operation.Queue{ARN: "arn:aws:lambda:us-east-2:123456789012:function:orders:live"}
 		if err := env.Queues.Send(t.Context(), function, replay)[0]; err == nil || len(s.requests) != 2 {

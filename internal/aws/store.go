@@ -21,8 +21,9 @@ const (
 
 // store is operation.Store on two DynamoDB tables.
 type store struct {
-	client func() *dynamodb.Client
-	tables map[operation.Table]string
+	client   func() *dynamodb.Client
+	tables   map[operation.Table]string
+	shortcut shortcut
 }
 
 func (s *store) Get(ctx context.Context, key operation.Key) (operation.Item, error) {

@@ -52,13 +52,7 @@ func (s *store) apply(ctx context.Context, requests []types.TransactWriteItem) (
 	case len(requests) > 1:
 		_, err = s.client().TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: requests})
 	case only.Put != nil:
-		_, err = s.client().PutItem(ctx, &dynamodb.PutItemInput{
-			TableName: only.Put.TableName, Item: only.Put.Item,
-			ConditionExpression:                 only.Put.ConditionExpression,
-			ExpressionAttributeNames:            only.Put.ExpressionAttributeNames,
-			ExpressionAttributeValues:           only.Put.ExpressionAttributeValues,
-			ReturnValuesOnConditionCheckFailure: returnCurrent,
-		})
+		err = s.shortcut.putItem(ctx, s.client(), only.Put)
 	case only.Delete != nil:
 		_, err = s.client().DeleteItem(ctx, &dynamodb.DeleteItemInput{
 			TableName: only.Delete.TableName, Key: only.Delete.Key,

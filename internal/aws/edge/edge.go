@@ -16,9 +16,12 @@ import (
 	"github.com/reprise/reprise/internal/operation"
 )
 
-// A worker's secrets are resolved before its main function, which may read them, begins.
+// This comes before a worker's main function, which may read its secrets or choose its processors.
 func init() {
-	if os.Getenv(layout.ResourcesVariable) == "" || os.Getenv(layout.WorkflowVariable) == "" {
+	if os.Getenv(layout.ResourcesVariable) == "" {
+		return
+	}
+	if fitProcessors(); os.Getenv(layout.WorkflowVariable) == "" {
 		return
 	}
 	if err := aws.ResolveEnvironment(context.Background()); err != nil {
