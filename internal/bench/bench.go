@@ -180,11 +180,9 @@ func (b *bench) load(context.Context) (rows []row, err error) {
 		name, workflow string
 		steps          int
 	}{{"1 step", workload.Name, 1}, {"7 steps", workload.Name, 7}, {"an http delivery", httpWorkflow, 1}} {
-		var both [2]load
-		for i, p := range b.programs(c.workflow, b.Endpoint) {
-			if both[i], err = p.underLoad(c.steps); err != nil {
-				return nil, err
-			}
+		both, err := underLoad(b.programs(c.workflow, b.Endpoint), c.steps)
+		if err != nil {
+			return nil, err
 		}
 		rows = slices.Insert(rows, len(rows)/2, third("CPU a message, "+c.name, "%.2f ms", both[0].cpuMillis, both[1].cpuMillis))
 		rows = append(rows, third("Peak memory, "+c.name, "%.0f MiB", both[0].peakMiB, both[1].peakMiB))

@@ -11,39 +11,54 @@ import (
 const (
 	batchSize = 10
 	starts    = 11
-	// The warm-up gives the peer's compiler time to optimise. Both are in steps, not messages.
-	warmUpSteps, measuredSteps = 2000, 3000
+	// The warm-up gives the peer's compiler time to optimise. These are in steps, not messages.
+	warmUpSteps, stepsPerTurn = 2000, 500
+	turns                     = 10
 )
 
 // load is what a warm function used.
 type load struct{ cpuMillis, peakMiB float64 }
 
-func (p program) underLoad(steps int) (l load, err error) {
-	err = p.with(func(f *function) error {
-		run := func(total int) (messages int, cpu time.Duration, err error) {
-			for ; messages*steps < total; messages += batchSize {
-				jobs := make([]workload.Job, batchSize)
-				for i := range jobs {
-					jobs[i] = newJob(steps)
-				}
-				if err := handler(f.invoke).deliver(jobs...); err != nil {
-					return 0, 0, err
-				}
+// underLoad gives both programs the same messages in turns, so that both meet the same machine.
+func underLoad(programs [2]program, steps int) (loads [2]load, err error) {
+	err = programs[0].with(func(ours *function) error {
+		return programs[1].with(func(peer *function) error {
+			both := [2]*function{ours, peer}
+			_, before, err := takeTurns(both, 1, warmUpSteps, steps)
+			if err != nil {
+				return err
 			}
-			cpu, err = f.cpu()
-			return messages, cpu, err
-		}
-		_, before, err := run(warmUpSteps)
-		if err != nil {
+			messages, after, err := takeTurns(both, turns, stepsPerTurn, steps)
+			for i, f := range both {
+				peak, peakErr := f.peakMiB()
+				loads[i], err = load{millis(after[i]-before[i]) / float64(messages), peak}, errors.Join(err, peakErr)
+			}
 			return err
-		}
-		messages, after, err := run(measuredSteps)
-		var peakErr error
-		l.cpuMillis = millis(after-before) / float64(messages)
-		l.peakMiB, peakErr = f.peakMiB()
-		return errors.Join(err, peakErr)
+		})
 	})
-	return l, err
+	return loads, err
+}
+
+// takeTurns returns how many messages each function got, and its processor time since its start.
+func takeTurns(both [2]*function, turns, perTurn, steps int) (messages int, cpu [2]time.Duration, err error) {
+	batches := 1 + (perTurn-1)/(batchSize*steps)
+	for turn := range 2 * turns {
+		for range batches {
+			jobs := make([]workload.Job, batchSize)
+			for i := range jobs {
+				jobs[i] = newJob(steps)
+			}
+			if err := handler(both[turn%2].invoke).deliver(jobs...); err != nil {
+				return 0, cpu, err
+			}
+		}
+	}
+	for i, f := range both {
+		if cpu[i], err = f.cpu(); err != nil {
+			return 0, cpu, err
+		}
+	}
+	return turns * batches * batchSize, cpu, nil
 }
 
 // firstAnswers returns each program's median time from its start to its answer to a message of one

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/reprise/reprise/internal/intake"
@@ -36,7 +37,12 @@ const retryPause = 10 * time.Second
 func (x *Executor) Batch(ctx context.Context, messages []operation.Message) (keep []string) {
 	in := x.invoke(ctx)
 	jobs := make([][]*job, len(messages))
-	x.env.Each(len(messages), len(messages), func(i int) { jobs[i] = in.jobsOf(&messages[i]) })
+	readers := 1
+	if slices.ContainsFunc(messages, in.isReference) {
+		// Only a reference has to wait for the store.
+		readers = len(messages)
+	}
+	x.env.Each(len(messages), readers, func(i int) { jobs[i] = in.jobsOf(&messages[i]) })
 	lanes := in.lanes(jobs)
 
 	parallelism := x.workflow.Parallelism()
@@ -49,14 +55,19 @@ func (x *Executor) Batch(ctx context.Context, messages []operation.Message) (kee
 	}
 
 	keep = []string{}
-	kept := make([]bool, len(messages))
-	x.env.Each(len(messages), len(messages), func(i int) { kept[i] = in.release(&messages[i], jobs[i]) })
+	var unsettled []*job
 	for i, m := range messages {
-		if kept[i] {
-			keep = append(keep, m.ID)
+		if j := soonest(jobs[i]); j != nil {
+			keep, unsettled = append(keep, m.ID), append(unsettled, j)
 		}
 	}
+	x.env.Each(len(unsettled), len(unsettled), func(i int) { in.release(unsettled[i]) })
 	return keep
+}
+
+func (in *invocation) isReference(m operation.Message) bool {
+	_, ok := intake.Reference(in.workflow, m)
+	return ok
 }
 
 func (in *invocation) jobsOf(m *operation.Message) []*job {
@@ -161,21 +172,21 @@ func (in *invocation) postpone(j *job, err error) {
 	in.env.Log().Error("a message stays in the queue", "workflow", in.workflow.Name, "message_id", j.message.ID, "error", err)
 }
 
-// release reports whether a message must stay, and if so asks for it back when it is needed.
-func (in *invocation) release(m *operation.Message, jobs []*job) (keep bool) {
-	var wait time.Duration
+// soonest returns the job that first needs its message again, or nil if none does.
+func soonest(jobs []*job) (first *job) {
 	for _, j := range jobs {
-		if !j.settled && (!keep || j.wait < wait) {
-			keep, wait = true, j.wait
+		if !j.settled && (first == nil || j.wait < first.wait) {
+			first = j
 		}
 	}
-	if !keep {
-		return false
-	}
+	return first
+}
+
+// release asks for a job's message back when it is needed.
+func (in *invocation) release(j *job) {
 	// Never at once: a second delivery would overtake this invocation's answer.
-	wait = max(time.Second, wait)
-	if err := in.env.Queues.Delay(in.ctx, operation.WorkQueue(in.workflow.Name), m.Receipt, wait); err != nil {
-		in.env.Log().Warn("a message returns only after the visibility timeout", "message_id", m.ID, "error", err)
+	wait := max(time.Second, j.wait)
+	if err := in.env.Queues.Delay(in.ctx, operation.WorkQueue(in.workflow.Name), j.message.Receipt, wait); err != nil {
+		in.env.Log().Warn("a message returns only after the visibility timeout", "message_id", j.message.ID, "error", err)
 	}
-	return true
 }

@@ -49,6 +49,7 @@ func within[T any](ctx context.Context, x *Executor, deadline time.Time, fn func
 	}
 	done := make(chan result, 1)
 	go func() {
+		operation.GrowStack()
 		r := result{err: &panicError{"the goroutine exited"}}
 		defer func() { done <- r }()
 		r.err = x.safely(func() (err error) {
