@@ -15,7 +15,7 @@ const module = "github.com/reprise/reprise/"
 // layers is the table of architecture.md. A package may import its own row and those before it.
 var layers = [][]string{
 	{"shared/failure"},
-	{"internal/config", "internal/operation", "internal/userfile", "internal/principal", "internal/envsecret"},
+	{"internal/config", "internal/operation", "internal/userfile", "internal/principal", "internal/envsecret", "internal/sqsrules"},
 	{
 		"internal/intake", "internal/executor", "internal/classifier", "internal/adopt", "internal/consumer",
 		"internal/redrive", "internal/sweeper", "internal/capture", "internal/alert", "internal/metrics", "internal/doctor",

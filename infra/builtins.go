@@ -7,6 +7,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/constructs-go/constructs/v10"
+
+	"github.com/reprise/reprise/internal/aws/layout"
 )
 
 const (
@@ -22,30 +24,26 @@ const (
 	redriveMargin   = 2 * time.Minute
 	maxLambdaTime   = 30 * time.Minute
 	builtInMemoryMB = 512
-	// redriveMemoryMB buys a whole processor, which sending at the default ceiling needs.
-	redriveMemoryMB = 1769
+	// sendsPerProcessor is the max_rate above which the redrive function gets a second processor.
+	sendsPerProcessor = 1000
 )
 
 func (d *deployment) addBuiltIn(
-	id, name, job string, timeout time.Duration, access []statement,
+	id, name, job string, timeout time.Duration, memoryMB int, access []statement,
 ) (constructs.Construct, awslambda.Function) {
 	scope := constructs.NewConstruct(d.Construct, &id)
-	memory := builtInMemoryMB
-	if name == "redrive" {
-		memory = redriveMemoryMB
-	}
 	return scope, d.addFunction(scope, function{
 		name: d.prefix.Function(name), description: "Reprise: " + job, bundle: d.code.builtIn[name],
-		timeout: timeout, memoryMB: memory, access: access,
+		timeout: timeout, memoryMB: memoryMB, access: access,
 	})
 }
 
 func (d *deployment) addClassifier() {
-	_, d.Classifier = d.addBuiltIn("Classifier", "classifier", "turns dead letters into dossiers", classifierTimeout, d.classifierAccess())
+	_, d.Classifier = d.addBuiltIn("Classifier", "classifier", "turns dead letters into dossiers", classifierTimeout, builtInMemoryMB, d.classifierAccess())
 }
 
 func (d *deployment) addSweeper() {
-	scope, sweeper := d.addBuiltIn("Sweeper", "sweeper", "sends what is due and enforces retention", sweeperTimeout, d.sweeperAccess())
+	scope, sweeper := d.addBuiltIn("Sweeper", "sweeper", "sends what is due and enforces retention", sweeperTimeout, builtInMemoryMB, d.sweeperAccess())
 	rule := awsevents.NewCfnRule(scope, new("Schedule"), &awsevents.CfnRuleProps{
 		ScheduleExpression: new("rate(1 minute)"),
 		State:              new("ENABLED"),
@@ -62,6 +60,11 @@ func (d *deployment) addRedrive() {
 	for _, w := range d.config.Workflows {
 		longest = max(longest, w.Timeout.Std())
 	}
-	scope, redrive := d.addBuiltIn("Redrive", "redrive", "advances a redrive run", min(longest+redriveMargin, maxLambdaTime), d.redriveAccess())
+	memoryMB := layout.ProcessorMB
+	if d.config.Redrive.MaxRate > sendsPerProcessor {
+		memoryMB *= 2
+	}
+	scope, redrive := d.addBuiltIn("Redrive", "redrive", "advances a redrive run",
+		min(longest+redriveMargin, maxLambdaTime), memoryMB, d.redriveAccess())
 	d.Redrive, d.StateMachine = redrive, d.addStateMachine(scope, redrive)
 }

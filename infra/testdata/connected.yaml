@@ -1,3 +1,5 @@
+shards: 128
+redrive: {max_rate: 2000}
 gateway: {auth: iam, concurrency: 7}
 workflows:
   scans:

@@ -27,7 +27,8 @@ import (
 const (
 	// callTimeout bounds one call with its retries. The SDK has no timeout of its own.
 	callTimeout = 15 * time.Second
-	// pooledConnections is how many idle connections are kept to each service.
+	// pooledConnections bounds the connections to each service. All of them are kept, so that a burst
+	// of calls neither repeats its handshakes nor runs out of Lambda's 1,024 open files.
 	pooledConnections = 256
 )
 
@@ -38,7 +39,7 @@ type Option = func(*sdkconfig.LoadOptions) error
 // them has a deadline.
 func LoadSettings(ctx context.Context, options ...Option) (sdk.Config, error) {
 	pool := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.MaxIdleConns, t.MaxIdleConnsPerHost = pooledConnections, pooledConnections
+		t.MaxIdleConns, t.MaxIdleConnsPerHost, t.MaxConnsPerHost = 0, pooledConnections, pooledConnections
 	})
 	settings, err := sdkconfig.LoadDefaultConfig(ctx, slices.Concat([]Option{sdkconfig.WithHTTPClient(pool)}, options)...)
 	if err != nil {

@@ -204,6 +204,5 @@ func dispatchRows(ctx context.Context) ([]row, error) {
 	return []row{
 		{measure: "Redrive dispatch, at full pace", reprise: fmt.Sprintf("%.0f a second", r.Sustained), target: "2000 a second", met: r.Sustained >= 2000},
 		{measure: "Redrive, from start to balance", reprise: fmt.Sprintf("%d in %.0f s", r.Dossiers, r.Seconds)},
-		{measure: "Encoding and signing one grant, left out above", reprise: fmt.Sprintf("%.2f ms", millis(r.GrantInSDK))},
 	}, err
 }

@@ -5,12 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/sqsrules"
 )
 
 // What AWS would refuse is refused here too, so that it shows before a deployment.
@@ -19,8 +18,6 @@ const (
 	maxSortKey      = 1024
 	maxItem         = 400 << 10
 	maxTransaction  = 4 << 20
-	maxMessage      = 1 << 20
-	maxAttributes   = 10
 	maxReceive      = 10
 )
 
@@ -105,11 +102,6 @@ func checkWrite(w operation.Write) error {
 	return nil
 }
 
-var (
-	attributeName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
-	number        = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
-)
-
 // CheckMessage returns why SQS would refuse a message on any queue.
 func CheckMessage(m operation.Outgoing) error { return checkMessage(m, false) }
 
@@ -117,60 +109,26 @@ func checkMessage(m operation.Outgoing, fifo bool) error {
 	if m.Body == "" {
 		return errors.New("a message cannot be empty")
 	}
-	if err := checkText(m.Body); err != nil {
+	if err := sqsrules.CheckText(m.Body); err != nil {
 		return fmt.Errorf("the message %w", err)
 	}
-	if len(m.Attributes) > maxAttributes {
-		return fmt.Errorf("a message takes at most %d attributes, not %d", maxAttributes, len(m.Attributes))
+	if len(m.Attributes) > sqsrules.MaxAttributes {
+		return fmt.Errorf("a message takes at most %d attributes, not %d", sqsrules.MaxAttributes, len(m.Attributes))
 	}
 	size := len(m.Body)
 	for name, attribute := range m.Attributes {
-		if err := checkAttribute(name, attribute); err != nil {
+		if err := sqsrules.CheckAttribute(name, attribute.Type, attribute.Value, attribute.Binary); err != nil {
 			return fmt.Errorf("the attribute %.60q %w", name, err)
 		}
 		size += len(name) + len(attribute.Type) + len(attribute.Value) + len(attribute.Binary)
 	}
 	switch {
-	case size > maxMessage:
-		return fmt.Errorf("the message is %d bytes with its attributes; SQS takes at most %d", size, maxMessage)
-	case (fifo || m.Group != "") && !validID(m.Group):
+	case size > sqsrules.MaxBytes:
+		return fmt.Errorf("the message is %d bytes with its attributes; SQS takes at most %d", size, sqsrules.MaxBytes)
+	case (fifo || m.Group != "") && !sqsrules.ValidID(m.Group):
 		return errors.New("the message needs a group of 1 to 128 ASCII letters, digits and punctuation marks")
-	case fifo && !validID(m.DedupID):
+	case fifo && !sqsrules.ValidID(m.DedupID):
 		return errors.New("the message needs a deduplication id of 1 to 128 ASCII letters, digits and punctuation marks")
 	}
 	return nil
-}
-
-func checkAttribute(name string, attribute operation.Attribute) error {
-	if len(name) > 256 || !attributeName.MatchString(name) {
-		return errors.New("needs a name of up to 256 letters, digits, '_', '-' and inner dots")
-	}
-	if lower := strings.ToLower(name); strings.HasPrefix(lower, "aws.") || strings.HasPrefix(lower, "amazon.") {
-		return errors.New("has a name that AWS reserves")
-	}
-	switch base, _, _ := strings.Cut(attribute.Type, "."); {
-	case base != "String" && base != "Number" && base != "Binary":
-		return errors.New("needs the type String, Number or Binary")
-	case base == "Binary" && len(attribute.Binary) == 0, base != "Binary" && attribute.Value == "":
-		return errors.New("is empty")
-	case base == "Number" && !number.MatchString(attribute.Value):
-		return errors.New("is not a number")
-	}
-	return checkText(attribute.Value)
-}
-
-func checkText(text string) error {
-	if !utf8.ValidString(text) {
-		return errors.New("is not valid UTF-8")
-	}
-	for offset, r := range text {
-		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
-			return fmt.Errorf("holds %U at byte %d, which SQS refuses", r, offset)
-		}
-	}
-	return nil
-}
-
-func validID(id string) bool {
-	return id != "" && len(id) <= 128 && !strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' })
 }

@@ -36,8 +36,8 @@ type Audit struct {
 	Due      time.Time `json:"due,omitzero"`
 	Counting bool      `json:"counting,omitempty"`
 	// Shard and Cursor are where the count goes on.
-	Shard  int               `json:"shard,omitempty"`
-	Cursor string            `json:"cursor,omitempty"`
+	Shard  int                          `json:"shard,omitempty"`
+	Cursor string                       `json:"cursor,omitempty"`
 	Slots  map[operation.Slot]slotAudit `json:"slots,omitempty"`
 }
 

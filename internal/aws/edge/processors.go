@@ -4,15 +4,14 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-)
 
-// processorMB is the memory for which Lambda gives one processor's time.
-const processorMB = 1769
+	"github.com/reprise/reprise/internal/aws/layout"
+)
 
 // fitProcessors runs no more threads than the function has processors for. Lambda can show more
 // than it gives time for, and waking them is a large part of a short operation.
 func fitProcessors() {
 	if mb, _ := strconv.Atoi(os.Getenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE")); mb > 0 && os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(min((mb+processorMB-1)/processorMB, runtime.GOMAXPROCS(0)))
+		runtime.GOMAXPROCS(min((mb+layout.ProcessorMB-1)/layout.ProcessorMB, runtime.GOMAXPROCS(0)))
 	}
 }

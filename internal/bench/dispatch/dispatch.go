@@ -1,5 +1,6 @@
 // Package dispatch measures how fast one redrive run sends when every call of a port takes 10 ms.
-// The redrive and the worker's checks are real; maps and goroutines stand in for the rest.
+// The redrive, its work in the AWS SDK and the worker's checks are real; maps and goroutines stand in
+// for the rest.
 package dispatch
 
 import (
@@ -35,8 +36,6 @@ type Result struct {
 	Seconds float64
 	// Sustained is the sends a second over the stages at max_rate, waits for their outcomes included.
 	Sustained float64
-	// GrantInSDK is the processor time that the AWS adapter would add to each send.
-	GrantInSDK time.Duration
 }
 
 // Measure quarantines a backlog and redrives it, in real time.
@@ -60,7 +59,9 @@ func Measure(ctx context.Context) (Result, error) {
 	items.buildIndex()
 	delay.Duration = callLatency
 
-	report, err := drive(ctx, env, machine)
+	function := *env
+	function.Store, function.Queues = throughSDK(cfg, items, fleet)
+	report, err := drive(ctx, &function, machine)
 	fleet.running.Wait()
 	if err != nil {
 		return Result{}, err
@@ -77,9 +78,7 @@ func Measure(ctx context.Context) (Result, error) {
 			sent, took = sent+stage.Sent, took+stage.EndedAt.Sub(stage.StartedAt)
 		}
 	}
-	result := Result{Dossiers: backlog, Seconds: report.DurationSeconds, Sustained: float64(sent) / took.Seconds()}
-	result.GrantInSDK, err = timeInSDK(ctx, items.lastGrant)
-	return result, err
+	return Result{Dossiers: backlog, Seconds: report.DurationSeconds, Sustained: float64(sent) / took.Seconds()}, nil
 }
 
 func quarantine(ctx context.Context, env *operation.Env) error {

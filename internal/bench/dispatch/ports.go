@@ -24,8 +24,6 @@ type store struct {
 	mu    sync.RWMutex
 	items map[operation.Key]operation.Item
 	index map[string][]operation.Item
-	// lastGrant is the latest transaction on an open dossier, which after a run is a grant.
-	lastGrant []operation.Write
 }
 
 func (s *store) Get(ctx context.Context, key operation.Key) (operation.Item, error) {
@@ -66,9 +64,6 @@ func (s *store) Write(_ context.Context, writes ...operation.Write) error {
 		if w.Action == operation.Put && !strings.HasPrefix(w.Item.Sort, "history#") {
 			s.items[w.Item.Key] = w.Item
 		}
-	}
-	if len(writes) > 1 && writes[1].Item.Indexes[operation.ByCause] != (operation.IndexKey{}) {
-		s.lastGrant = writes
 	}
 	return nil
 }
