@@ -16,6 +16,7 @@ const lastLook = 500 * time.Millisecond
 
 // deliverForReport is deliver for a target whose word comes separately, and at any time.
 func (t *target) deliverForReport(ctx context.Context, key string, body json.RawMessage) (receipt, error) {
+	sendBy := t.deadlineOf(ctx)
 	box, err := t.withMailbox(ctx, key, func(box *mailbox) bool {
 		if box.Success != nil {
 			return false
@@ -34,7 +35,7 @@ func (t *target) deliverForReport(ctx context.Context, key string, body json.Raw
 		return box.Success.without(body), nil
 	}
 	_, sendErr := t.accepted(ctx, request{
-		method: t.settings.Method, url: t.settings.URL, key: key, body: body, effect: true, delivery: box.Deliveries,
+		method: t.settings.Method, url: t.settings.URL, key: key, body: body, effect: true, delivery: box.Deliveries, sendBy: sendBy,
 	})
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLook)
@@ -57,12 +58,30 @@ func (t *target) deliverForReport(ctx context.Context, key string, body json.Raw
 	return receipt{}, failure.Unknown(operation.CodeAwaitingOutcome, "the target accepted it, and has yet to report its outcome")
 }
 
+// undoReported is undo for a target that reports. What it said of the delivery then no longer shows
+// what it has.
+func (t *target) undoReported(ctx context.Context, key string, _ receipt) error {
+	sendBy := t.deadlineOf(ctx)
+	_, err := t.withMailbox(ctx, key, func(box *mailbox) bool {
+		box.UndoSent = true
+		return box.Deliveries > 0
+	})
+	if err != nil {
+		return failure.Temporary(failure.CodeContention, "nothing was sent, since the undo could not be noted: %v", err)
+	}
+	return t.undoBy(ctx, key, sendBy)
+}
+
 // lookForReport is asked once the wait for a report is over.
 func (t *target) lookForReport(ctx context.Context, key string, sent json.RawMessage) (receipt, workflow.Finding, error) {
 	box, err := t.withMailbox(ctx, key, func(*mailbox) bool { return false })
 	switch {
 	case err != nil:
 		return receipt{}, 0, failure.Temporary(failure.CodeContention, "read the reported outcome: %v", err)
+	case box.UndoSent && t.settings.Lookup == "":
+		return receipt{}, 0, failure.Permanent(codeOutcomeMissing, "no report says what became of the undo")
+	case box.UndoSent:
+		return t.lookUp(ctx, key, sent)
 	case box.Success != nil:
 		return box.Success.without(sent), workflow.Matching, nil
 	case box.Failure != nil && box.Failure.Absent:

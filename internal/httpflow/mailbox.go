@@ -22,7 +22,9 @@ type mailbox struct {
 	// Success is final. Failure is dropped by the next delivery.
 	Success *receipt         `json:"success,omitempty"`
 	Failure *reportedFailure `json:"failure,omitempty"`
-	Expires time.Time        `json:"expires"`
+	// UndoSent means that the effect may have been undone since it was reported on.
+	UndoSent bool      `json:"undo_sent,omitempty"`
+	Expires  time.Time `json:"expires"`
 }
 
 // reportedFailure is redacted, though not yet against the payload, which the gateway may not have.

@@ -41,9 +41,15 @@ type world struct {
 // newWorld takes the workflow's settings as the inside of a YAML flow mapping.
 func newWorld(t *testing.T, settings string, versions ...workflow.Definition) *world {
 	t.Helper()
-	w := &world{t: t, ctx: context.Background(), name: executor.Unwrap(versions...)[0].Name}
+	name := executor.Unwrap(versions...)[0].Name
+	return openWorld(t, name, fmt.Sprintf("workflows: {%s: {owner: finance, code: ., %s}}", name, settings), versions...)
+}
+
+func openWorld(t *testing.T, name, yaml string, versions ...workflow.Definition) *world {
+	t.Helper()
+	w := &world{t: t, ctx: context.Background(), name: name}
 	var err error
-	w.Rig, err = rig.New(fmt.Sprintf("workflows: {%s: {owner: finance, code: ., %s}}", w.name, settings))
+	w.Rig, err = rig.New(yaml)
 	w.ok(err)
 	w.process = crash.Attach(w.Rig)
 	w.Env.Logger = slog.New(slog.NewJSONHandler(&w.logs, nil))
