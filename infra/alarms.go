@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 
 	emf "github.com/reprise/reprise/internal/aws/metrics"
+	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/metrics"
 )
 
@@ -48,6 +50,9 @@ func (d *deployment) addMonitoring() error {
 		if w := d.workflows[name]; w != nil {
 			topic := d.AlertTopics[d.config.Workflows[name].Owner]
 			d.addAlarm(w.Function, "recursion-worker-"+name, 0, []any{topic.TopicArn()}, d.droppedInvocations(d.prefix.Worker(name)))
+			if settings := d.config.Workflows[name]; settings.FIFO() {
+				d.addAlarm(w.Function, "stalled-"+name, 0, []any{topic.TopicArn()}, d.stalledQueue(settings))
+			}
 		}
 	}
 	d.letSweeperAlert(key)
@@ -127,6 +132,16 @@ func (d *deployment) droppedInvocations(function string) *awscloudwatch.CfnAlarm
 	return props
 }
 
+// stalledQueue stands in for dossiers, which a FIFO queue's many receives keep away for a day when
+// its worker cannot run.
+func (d *deployment) stalledQueue(w *config.Workflow) *awscloudwatch.CfnAlarmProps {
+	props := everyMinute(5, "AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", d.prefix.WorkQueue(w))
+	props.Statistic, props.Threshold = new("Maximum"), new((time.Hour + w.Visibility().Std()).Seconds())
+	props.AlarmDescription = new("A message has waited for over an hour, and holds up its group. The queue keeps messages for 7 days. " +
+		d.nextSteps(d.prefix.Worker(w.Name)))
+	return props
+}
+
 // everyMinute sums a metric by the minute, and judges the last so many.
 func everyMinute(minutes float64, namespace, metric, dimension, value string) *awscloudwatch.CfnAlarmProps {
 	return &awscloudwatch.CfnAlarmProps{
@@ -140,7 +155,7 @@ func (d *deployment) addAlarm(scope constructs.Construct, name string, part int,
 	if part > 0 {
 		name = fmt.Sprint(name, ".", part+1)
 	}
-	props.AlarmName, props.AlarmActions, props.Threshold = new(string(d.prefix)+"_"+name), &topics, new(1.0)
+	props.AlarmName, props.AlarmActions, props.Threshold = new(string(d.prefix)+"_"+name), &topics, cmp.Or(props.Threshold, new(1.0))
 	if props.ComparisonOperator == nil {
 		props.ComparisonOperator, props.TreatMissingData = new("GreaterThanOrEqualToThreshold"), new("notBreaching")
 	}

@@ -61,6 +61,16 @@ func TestAlarms(t *testing.T) {
 	}
 }
 
+func TestAnOrderedQueueIsPatientAndWatched(t *testing.T) {
+	plain.one(t, "SQS::Queue", "crmsyncQueue").want(t, map[string]string{
+		"RedrivePolicy": "{deadLetterTargetArn=<WorkflowcrmsyncDeadLetters> maxReceiveCount=480}",
+	})
+	plain.one(t, "CloudWatch::Alarm", "stalled").want(t, map[string]string{
+		"MetricName": "ApproximateAgeOfOldestMessage", "Dimensions": "{Name=QueueName Value=Plain_work_crm-sync.fifo}",
+		"Statistic": "Maximum", "Threshold": "3780",
+	})
+}
+
 func teams(t *testing.T, workflows, owners int) string {
 	t.Helper()
 	text := "alerts: {email: [all@example.com]}\nworkflows:\n"

@@ -24,12 +24,13 @@ import (
 // The suite runs on copies of the deployed tables and on queues of its own, out of the functions' reach.
 func TestConformance(t *testing.T) {
 	t.Parallel()
+	const maxReceives = 10
 	prefix := layout.NewPrefix("conformance-" + rand.Text()[:8])
 	standard := &config.Workflow{Name: "standard", Ordering: config.OrderNone}
 	fifo := &config.Workflow{Name: "fifo", Ordering: config.OrderAdvance}
 	for _, w := range []*config.Workflow{standard, fifo} {
 		policy := must(json.Marshal(map[string]any{
-			"deadLetterTargetArn": createQueue(t, prefix.DeadLetterQueue(w), map[string]string{}), "maxReceiveCount": config.MaxReceives,
+			"deadLetterTargetArn": createQueue(t, prefix.DeadLetterQueue(w), map[string]string{}), "maxReceiveCount": maxReceives,
 		}))(t)
 		createQueue(t, prefix.WorkQueue(w), map[string]string{"RedrivePolicy": string(policy)})
 	}
@@ -50,7 +51,7 @@ func TestConformance(t *testing.T) {
 
 	conformance.Run(t, conformance.Harness{
 		Store: env.Store, Blobs: env.Blobs, Queues: env.Queues, Executions: env.Executions,
-		Standard: standard.Name, FIFO: fifo.Name,
+		Standard: standard.Name, FIFO: fifo.Name, MaxReceives: func(string) int { return maxReceives },
 		External: createQueue(t, string(prefix)+"-external", map[string]string{}),
 		Pass:     time.Sleep,
 		Finish: func(t *testing.T, name string) {

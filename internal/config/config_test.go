@@ -81,6 +81,15 @@ func TestRedriveValidate(t *testing.T) {
 	}
 }
 
+func TestAnOrderedWorkflowsReceivesLastAboutADay(t *testing.T) {
+	for timeout, want := range map[time.Duration]int{time.Second: 1000, 30 * time.Second: 480, 15 * time.Minute: 16, 30 * time.Minute: 10} {
+		ordered, plain := Workflow{Timeout: Duration(timeout), Ordering: OrderPause}, Workflow{Timeout: Duration(timeout), Ordering: OrderNone}
+		if ordered.MaxReceives() != want || plain.MaxReceives() != 10 {
+			t.Errorf("with a timeout of %s: %d and %d receives, want %d and 10", timeout, ordered.MaxReceives(), plain.MaxReceives(), want)
+		}
+	}
+}
+
 func TestWorkflowSuggests(t *testing.T) {
 	c := Config{Workflows: map[string]*Workflow{"invoices": {}, "digest": {}}}
 	for name, want := range map[string]string{"Invoice": `did you mean "invoices"?`, "orders": "choose from digest, invoices"} {

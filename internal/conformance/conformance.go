@@ -18,8 +18,9 @@ type Harness struct {
 	Executions operation.Executions
 
 	// Standard and FIFO name two workflows whose queues are empty, have no other consumer, hide
-	// a message for at least 30 seconds, and dead-letter after config.MaxReceives.
+	// a message for at least 30 seconds, and dead-letter after as many receives as MaxReceives says.
 	Standard, FIFO string
+	MaxReceives    func(workflow string) int
 	// External is the ARN of an empty standard queue outside the deployment.
 	External string
 

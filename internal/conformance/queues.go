@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -150,7 +149,7 @@ func deadLetter(t *testing.T, p probe, sent operation.Outgoing) {
 	sent.Attributes = map[string]operation.Attribute{"operation_id": operation.StringAttribute("1")}
 	p.send(sent)
 	var last operation.Message
-	for receives := 1; receives <= config.MaxReceives; receives++ {
+	for receives := 1; receives <= p.MaxReceives(p.queue.Workflow); receives++ {
 		if last = p.take(1, 0)[0]; last.Receives != receives {
 			t.Fatalf("delivery %d has Receives = %d", receives, last.Receives)
 		}

@@ -41,13 +41,13 @@ func (e *exam) workflow(stack Stack, w *config.Workflow) {
 	worker, dlqName := stack.Names.Worker(w.Name), stack.Names.DeadLetterQueue(w)
 	if q, ok := e.queue(stack.Names.WorkQueue(w)); ok {
 		dlqARN, resource := strings.TrimSuffix(q.ARN, q.Name)+dlqName, "queue "+q.Name
-		e.restoreDLQ[q.Name] = e.setRedrivePolicy(q, dlqARN, config.MaxReceives)
+		e.restoreDLQ[q.Name] = e.setRedrivePolicy(q, dlqARN, w.MaxReceives())
 		_, e.pausedQueues[q.Name] = stack.Paused.Value[w.Name]
 		e.workQueue(q)
 		e.same(resource, "visibility timeout", span(q.Visibility), span(w.Visibility().Std()), e.setQueue(q, "VisibilityTimeout", seconds(w.Visibility().Std())))
 		if q.DLQ != "" {
 			e.same(resource, "DLQ", q.DLQ, dlqARN, e.restoreDLQ[q.Name])
-			e.same(resource, "maxReceiveCount", q.MaxReceives, config.MaxReceives, e.restoreDLQ[q.Name])
+			e.same(resource, "maxReceiveCount", q.MaxReceives, w.MaxReceives(), e.restoreDLQ[q.Name])
 		}
 		scaling := "{}"
 		if w.Invocations() > 0 {

@@ -169,6 +169,10 @@ func (in *invocation) drain(member *operation.Record, alone bool) {
 
 func (in *invocation) postpone(j *job, err error) {
 	j.settled, j.wait = false, min(retryPause, in.workflow.Timeout.Std())
+	if in.workflow.FIFO() {
+		// Its receives must outlast a long outage, or it would leave its group unrecorded.
+		j.wait = min(j.wait<<min(max(0, j.message.Receives-1), 12), in.workflow.Visibility().Std())
+	}
 	in.env.Log().Error("a message stays in the queue", "workflow", in.workflow.Name, "message_id", j.message.ID, "error", err)
 }
 

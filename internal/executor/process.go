@@ -4,7 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/shared/failure"
 )
@@ -230,5 +229,5 @@ func (in *invocation) handOver(r *operation.Record) {
 // it would stall its group, and a split message would bring its other items back with it.
 func (in *invocation) canCarry(j *job) bool {
 	return j.message != nil && !in.workflow.FIFO() && (in.workflow.Split == nil || j.arrival == nil) &&
-		j.wait <= maxInPlace && j.message.Receives < config.MaxReceives
+		j.wait <= maxInPlace && j.message.Receives < in.workflow.MaxReceives()
 }

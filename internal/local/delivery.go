@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -118,7 +117,7 @@ func (q *queue) receive(limit int, hide time.Duration) []operation.Message {
 		before := len(batch)
 		for _, r := range heads {
 			m := stored{delivery{r.int(0), r.int(1)}, group, r.text(2), r.int(3), r.int(4)}
-			if q.deadLetters != "" && m.receives >= config.MaxReceives {
+			if q.deadLetters != "" && m.receives >= q.maxReceives {
 				q.deadLetter(m)
 			} else {
 				batch = append(batch, q.deliver(m, hide))

@@ -72,8 +72,9 @@ func conform(t *testing.T, s *Stack, clock *ManualClock) {
 	conformance.Run(t, conformance.Harness{
 		Store: env.Store, Blobs: env.Blobs, Queues: env.Queues, Executions: env.Executions,
 		Standard: "plain", FIFO: "ordered", External: "arn:aws:sqs:eu-west-1:123456789012:theirs",
-		Pass:   clock.Advance,
-		Finish: func(t *testing.T, name string) { check(t, s.StopExecution(t.Context(), name)) },
+		MaxReceives: func(workflow string) int { return env.Config.Workflows[workflow].MaxReceives() },
+		Pass:        clock.Advance,
+		Finish:      func(t *testing.T, name string) { check(t, s.StopExecution(t.Context(), name)) },
 	})
 }
 

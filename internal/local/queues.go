@@ -30,6 +30,7 @@ type queueSpec struct {
 	visibility time.Duration
 	// deadLetters names the queue of the redrive policy, if there is one.
 	deadLetters string
+	maxReceives int64
 }
 
 func (s queues) spec(q operation.Queue) (queueSpec, error) {
@@ -50,7 +51,7 @@ func (s queues) spec(q operation.Queue) (queueSpec, error) {
 	}
 	spec := queueSpec{name: deadPrefix + q.Workflow, fifo: w.FIFO(), visibility: w.Visibility().Std()}
 	if !q.Dead {
-		spec.name, spec.deadLetters = workPrefix+q.Workflow, spec.name
+		spec.name, spec.deadLetters, spec.maxReceives = workPrefix+q.Workflow, spec.name, int64(w.MaxReceives())
 	}
 	return spec, nil
 }

@@ -1,6 +1,8 @@
 package recovery
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -62,6 +64,34 @@ func TestALongMovedGroupIsRedrivenInOrder(t *testing.T) {
 	w.redrive(fixed)
 	w.settle()
 	equal(t, "charged", s.charged(), ids)
+}
+
+// storeDown fails every write.
+type storeDown struct{ op.Store }
+
+func (storeDown) Write(context.Context, ...op.Write) error { return errors.New("ServiceUnavailable") }
+
+func TestSafetyRule12AGroupKeepsItsOrderThroughHoursOfOutage(t *testing.T) {
+	for name, suffer := range map[string]func(*world){
+		"no worker runs": func(w *world) { w.receive(op.WorkQueue(w.name)) },
+		"the store is down": func(w *world) {
+			store := w.Env.Store
+			w.Env.Store = storeDown{store}
+			w.work()
+			w.Env.Store = store
+		},
+	} {
+		w, s := newShop(t, "ordering: pause")
+		w.order("A1")
+		for until := w.Clock.Now().Add(23 * time.Hour); w.Clock.Now().Before(until); w.Clock.Advance(10 * time.Second) {
+			suffer(w)
+		}
+		w.order("A2")
+		// The worker comes back before the classifier does.
+		w.work()
+		w.settle()
+		equal(t, "charged after "+name, s.charged(), []string{"A1", "A2"})
+	}
 }
 
 func TestNoCrashBreaksAGroupsOrder(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reprise/reprise/internal/config"
 	op "github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/internal/rig/crash"
 	"github.com/reprise/reprise/shared/failure"
@@ -145,9 +144,10 @@ func TestScenarioBatchSendWithSomeEntriesFailed(t *testing.T) {
 
 // throttle receives the work queue's messages until SQS dead-letters them, and runs none.
 func (w *world) throttle() {
-	for range config.MaxReceives + 1 {
+	settings := w.Env.Config.Workflows[w.name]
+	for range settings.MaxReceives() + 1 {
 		w.receive(op.WorkQueue(w.name))
-		w.Clock.Advance(w.Env.Config.Workflows[w.name].Visibility().Std())
+		w.Clock.Advance(settings.Visibility().Std())
 	}
 	equal(w.t, "messages left in the work queue", w.queued(), 0)
 }

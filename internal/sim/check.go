@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/internal/config"
+	"github.com/reprise/reprise/internal/httpflow"
 	"github.com/reprise/reprise/internal/operation"
 )
 
@@ -36,12 +37,14 @@ type tracked struct {
 	mended, approved, givenUp bool
 
 	entries []*entry
-	steps   map[string]*stepRun
+	// reported is what the target last said of a job.
+	reported *httpflow.Outcome
+	steps    map[string]*stepRun
 	// ahead lists the earlier operations of its group. overtakenBy is a later one that sent an effect.
 	ahead       []*tracked
 	overtakenBy *tracked
-	// unrecordedReceives counts the deliveries before Reprise first wrote anything of it.
-	unrecordedReceives int
+	// confirmer is a process whose next lookup is part of its delivery.
+	confirmer *process
 	// spent counts what was tried since the last replay was granted.
 	spent struct{ failures, crashes, lookups, requests int }
 
@@ -120,14 +123,17 @@ func (c *checker) operationsOf(m operation.Message) []*tracked {
 
 func (c *checker) received(s *source, batch []operation.Message) {
 	for _, m := range batch {
-		for _, o := range c.operationsOf(m) {
-			if s.queue.Dead {
-				c.w.reached("dead-lettered by SQS")
-			} else if o.record == nil {
-				o.unrecordedReceives++
-			}
+		if s.queue.Dead && c.operationsOf(m) != nil {
+			c.w.reached("dead-lettered by SQS")
 		}
 	}
+}
+
+// recorded reports whether Reprise has written something of every operation of a batch.
+func (c *checker) recorded(batch []operation.Message) bool {
+	return !slices.ContainsFunc(batch, func(m operation.Message) bool {
+		return slices.ContainsFunc(c.operationsOf(m), func(o *tracked) bool { return o.record == nil })
+	})
 }
 
 func (c *checker) acknowledged(m operation.Message) {
@@ -198,15 +204,16 @@ func (c *checker) requested(o *tracked, e effect, known *entry) {
 		// Each attempt, of the workflow's budget and of truncation's, may be followed by its resends.
 		c.require(o.spent.requests <= (maxAttempts+2)*(1+maxLookups), checkUnbounded, o, "sent %d requests on one budget", o.spent.requests)
 	}
+	if h := o.flow.settings.HTTP; h != nil && h.Evidence.By == config.ProofLookup && o.state != "needs_reconciliation" {
+		o.confirmer = c.w.current
+	}
 	c.inOrder(o)
 }
 
 // inOrder demands that no operation sends an effect after a later one of its group has.
 func (c *checker) inOrder(o *tracked) {
 	stepsAside := o.flow.settings.Ordering == config.OrderAdvance && o.state != ""
-	if o.overtakenBy != nil && o.unrecordedReceives >= config.MaxReceives {
-		c.w.reached("overtaken after being dead-lettered unseen")
-	} else if o.overtakenBy != nil && !stepsAside {
+	if o.overtakenBy != nil && !stepsAside {
 		c.require(false, checkOrder, o, "sent an effect after %s (%s), which was sent later in its group", o.overtakenBy.order.ID, o.overtakenBy.handle)
 	}
 	for _, earlier := range o.ahead {
@@ -224,7 +231,9 @@ func (c *checker) allUndone(o *tracked) {
 }
 
 func (c *checker) lookedUp(o *tracked) {
-	if c.w.current.role == roleWorker && !o.flow.breaker {
+	if p := c.w.current; p == o.confirmer {
+		o.confirmer = nil
+	} else if p.role == roleWorker && !o.flow.breaker {
 		o.spent.lookups++
 		c.require(o.spent.lookups <= maxLookups, checkUnbounded, o, "had one effect looked up %d times", o.spent.lookups)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // planted holds a telling part of each piece of planted content.
-var planted = []string{plantedInput, plantedOutput, plantedKey[13:25]}
+var planted = []string{plantedInput, plantedOutput, plantedKey[13:25], plantedToken}
 
 func (c *checker) scan(where string, texts ...string) {
 	for _, text := range texts {

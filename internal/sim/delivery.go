@@ -38,6 +38,10 @@ func (w *world) nudge(s *source) {
 }
 
 func (w *world) poll(s *source) {
+	if s.queue.Dead && !w.calm && w.now < s.flow.throttledUntil {
+		// The classifier shares the account's limit.
+		return
+	}
 	for !w.over && (s.queue.Dead || !s.flow.paused) {
 		batch, err := w.direct.Queues.Receive(context.Background(), s.queue, s.flow.settings.BatchSize, 0)
 		if w.check.must(err); len(batch) == 0 {
@@ -49,6 +53,10 @@ func (w *world) poll(s *source) {
 			for _, m := range batch {
 				w.check.must(w.delay(s.queue, m.Receipt, 3*time.Second))
 			}
+			continue
+		}
+		if s.flow.settings.FIFO() && !s.queue.Dead && w.check.recorded(batch) && w.strikes(spentReceives) {
+			w.deadLetter(s.flow, batch)
 			continue
 		}
 		var delay time.Duration
@@ -65,6 +73,18 @@ func (w *world) poll(s *source) {
 		}
 		w.deliver(s, delay, batch)
 	}
+}
+
+// deadLetter is what SQS does once a FIFO message has had all its receives. Waiting for those
+// would take a day.
+func (w *world) deadLetter(f *flow, batch []operation.Message) {
+	ctx := context.Background()
+	for _, m := range batch {
+		moved := operation.Outgoing{Body: m.Body, Attributes: m.Attributes, Group: m.Group, DedupID: m.ID}
+		w.check.must(w.direct.Queues.Send(ctx, f.dead.queue, []operation.Outgoing{moved})[0])
+		w.check.must(w.direct.Queues.Delete(ctx, f.work.queue, m.Receipt))
+	}
+	w.nudge(f.dead)
 }
 
 func factorOf(m operation.Message) float64 {

@@ -24,6 +24,7 @@ const (
 	reorderedDelivery
 	lostAcknowledgement
 	throttledWorker
+	spentReceives
 	partlyFailedSend
 	repeatedRound
 	lateWorkerCall
@@ -34,6 +35,11 @@ const (
 	lateLanding
 	alteredEffect
 	slowStep
+	slowJob
+	failedJob
+	lateReport
+	repeatedReport
+	lostReport
 	clockSkew
 	producerDuplicate
 	idConflict
@@ -60,6 +66,7 @@ var faults = [faultKinds]struct {
 	reorderedDelivery:   {"reordered delivery", 0.1},
 	lostAcknowledgement: {"acknowledgement lost", 0.01},
 	throttledWorker:     {"worker throttled", 0.1},
+	spentReceives:       {"recorded FIFO messages dead-lettered", 0.05},
 	partlyFailedSend:    {"partly failed send", 0.02},
 	repeatedRound:       {"redrive round repeated", 0.02},
 	lateWorkerCall:      {"worker call run after its error", 0.01},
@@ -70,6 +77,11 @@ var faults = [faultKinds]struct {
 	lateLanding:         {"effect lands late", 0.006},
 	alteredEffect:       {"effect stored altered", 0.1},
 	slowStep:            {"slow step", 0.003},
+	slowJob:             {"slow job", 0.08},
+	failedJob:           {"job fails after it was accepted", 0.15},
+	lateReport:          {"report comes late", 0.1},
+	repeatedReport:      {"report comes twice", 0.2},
+	lostReport:          {"report never comes", 0.04},
 	clockSkew:           {"skewed clock", 0.7},
 	producerDuplicate:   {"producer sends twice", 0.03},
 	idConflict:          {"producer reuses an id", 0.004},
@@ -86,6 +98,7 @@ const (
 var (
 	errDead      = errors.New("the process is dead")
 	errThrottled = errors.New("the request was throttled")
+	errReset     = errors.New("connection reset by peer")
 	errNoReply   = errors.New("no reply came")
 )
 
@@ -112,6 +125,12 @@ func (w *world) chance(p float64) bool { return w.random.Float64() < p }
 
 func (w *world) between(low, high time.Duration) time.Duration {
 	return low + time.Duration(w.random.Int64N(int64(max(0, high-low))+1))
+}
+
+// upTo is a time that is often the very last at which all clocks are still short of the limit.
+func (w *world) upTo(earliest, limit time.Duration) time.Duration {
+	latest := limit - 2*maxSkew - 2*time.Millisecond
+	return pick(w, latest, w.between(earliest, latest))
 }
 
 func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
@@ -186,6 +205,10 @@ func (w *world) weather() {
 		w.outageUntil = w.now + w.between(20*time.Second, 8*time.Minute)
 	}
 	if w.strikes(throttledWorker) {
-		pick(w, w.flows...).throttledUntil = w.now + w.between(5*time.Second, 90*time.Second)
+		w.throttle(pick(w, w.flows...))
 	}
+}
+
+func (w *world) throttle(f *flow) {
+	f.throttledUntil = w.now + w.between(5*time.Second, 90*time.Second)
 }

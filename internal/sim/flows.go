@@ -11,6 +11,7 @@ import (
 	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/config/configfile"
 	"github.com/reprise/reprise/internal/executor"
+	"github.com/reprise/reprise/internal/httpflow"
 	"github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/shared/workflow"
 )
@@ -20,7 +21,9 @@ const (
 	callTimeout     = 5 * time.Second
 	// settleTime outlasts the time that Reprise takes to get to a lookup, so that one which did not
 	// wait would come too early.
-	settleTime  = 90 * time.Second
+	settleTime = 90 * time.Second
+	// jobTime is the longest that a target works on a delivery after it has accepted it.
+	jobTime     = 3 * time.Minute
 	dedupWindow = 5 * time.Minute
 	maxAttempts = 4
 	maxLookups  = 3
@@ -74,6 +77,8 @@ type flow struct {
 	steps   []string
 	effects []effect
 	breaker bool
+	// http, if set, makes it an `http` workflow with these further settings.
+	http string
 
 	settings                *config.Workflow
 	work, dead              *source
@@ -91,10 +96,11 @@ const (
 
 func (w *world) defineFlows() (*config.Config, error) {
 	one, two, posts := []string{"read"}, []string{"read", "draft"}, []effect{post}
+	const lookupURL, credential = "lookup: 'http://target.invalid/{key}', ", "headers: {Authorization: 'Token ${ssm:/target}'}, "
 	w.flows = []*flow{
 		{name: "invoice", share: 3, steps: two, effects: posts},
-		{name: "hook", share: 6, effects: posts},
-		{name: "payment", share: 5, effects: []effect{charge}, yaml: "deadline: 15m"},
+		{name: "hook", share: 5, effects: posts},
+		{name: "payment", share: 4, effects: []effect{charge}, yaml: "deadline: 15m"},
 		{name: "letter", share: 2, steps: one, effects: []effect{mail}, yaml: "sensitive: true, concurrency: 2"},
 		{name: bookingFlow, share: 2, steps: two, effects: []effect{giftWrap, ship, collect, charge}},
 		{name: "bulk", share: 1, steps: one, effects: posts, yaml: "split: {items: items, id_from: id}"},
@@ -104,12 +110,19 @@ func (w *world) defineFlows() (*config.Config, error) {
 		{name: "guarded", share: 1, steps: one, effects: posts, breaker: true},
 		{name: versionedFlow, share: 1, steps: two, effects: []effect{post, publish, charge}},
 		{name: "approved", share: 1, steps: one, effects: posts, yaml: "require_approval: true"},
+		{name: "contact", share: 3, effects: posts, http: lookupURL + credential + "evidence: {by: " + pick(w, "status", "lookup, within: "+jobTime.String()) + "}"},
+		{name: "ledger", share: 2, effects: []effect{charge}, http: "evidence: {field: id}, dedup_window: " + dedupWindow.String()},
+		{name: "task", share: 1, effects: posts, http: pick(w, lookupURL, "") + credential + "evidence: {by: report, within: " + jobTime.String() + "}", yaml: pick(w, "", "", "ordering: pause")},
 	}
 	var text strings.Builder
-	text.WriteString("breaker: {max_hold: 6m}\nredrive: {growth: 2, outcome_timeout: 4m, rounds_per_execution: 10}\nworkflows:\n")
+	text.WriteString("breaker: {max_hold: 6m}\ngateway: {}\nredrive: {growth: 2, outcome_timeout: 4m, rounds_per_execution: 10}\nworkflows:\n")
 	for _, f := range w.flows {
-		fmt.Fprintf(&text, "  %s: {owner: team, code: ./worker, id_from: id, timeout: %s, lookups: %d, retry: {attempts: %d}, %s}\n",
-			f.name, functionTimeout, maxLookups, maxAttempts, f.yaml)
+		kind := "code: ./worker"
+		if f.http != "" {
+			kind = fmt.Sprintf("http: {url: 'http://target.invalid', undo: 'http://target.invalid/{key}', timeout: %s, settle: %s, %s}", callTimeout, settleTime, f.http)
+		}
+		fmt.Fprintf(&text, "  %s: {owner: team, %s, id_from: id, timeout: %s, lookups: %d, retry: {attempts: %d}, %s}\n",
+			f.name, kind, functionTimeout, maxLookups, maxAttempts, f.yaml)
 	}
 	cfg, err := configfile.Parse("the simulation's settings", []byte(text.String()))
 	if err != nil {
@@ -119,7 +132,6 @@ func (w *world) defineFlows() (*config.Config, error) {
 		f.settings = cfg.Workflows[f.name]
 		f.work = &source{flow: f, queue: operation.WorkQueue(f.name)}
 		f.dead = &source{flow: f, queue: operation.DeadLetterQueue(f.name)}
-		w.release(f, "1")
 	}
 	return cfg, nil
 }
@@ -128,8 +140,12 @@ func (w *world) flowNamed(name string) *flow {
 	return w.flows[slices.IndexFunc(w.flows, func(f *flow) bool { return f.name == name })]
 }
 
-// deploy adds a second version in mid-run, and in some seeds then withdraws the first.
+// deploy releases every workflow. One gets a second version in mid-run, and in some seeds then
+// loses its first.
 func (w *world) deploy() {
+	for _, f := range w.flows {
+		w.release(f, "1")
+	}
 	f, at := w.flowNamed(versionedFlow), w.between(sendingTime/4, sendingTime)
 	w.after(at, func() { w.release(f, "1", "2") })
 	if w.chance(0.5) {
@@ -177,6 +193,9 @@ type draft struct {
 }
 
 func (w *world) define(f *flow, version string) workflow.Definition {
+	if f.http != "" {
+		return httpflow.DefinitionOver(site{w, f}, w.env, f.settings)
+	}
 	spec := workflow.Spec{Name: f.name, Version: version}
 	effects := map[effect]*workflow.Effect[order, receipt]{}
 	for _, e := range f.effects {
@@ -223,7 +242,9 @@ func (w *world) define(f *flow, version string) workflow.Definition {
 func (w *world) bind(f *flow, e effect) *workflow.Effect[order, receipt] {
 	bound := &workflow.Effect[order, receipt]{
 		Name: e.name, Timeout: callTimeout, Settle: settleTime, Undo: w.undo,
-		Do: func(ctx context.Context, key string, in order) (receipt, error) { return w.request(ctx, e, key, in) },
+		Do: func(ctx context.Context, key string, in order) (receipt, error) {
+			return w.request(ctx, e, key, in, w.check.operations[in.Ref].store)
+		},
 	}
 	if e.lookup {
 		bound.Lookup = w.lookUp

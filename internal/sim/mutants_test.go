@@ -32,6 +32,23 @@ var mutants = []mutant{
 	{4, "the HTTP client follows redirects", []edit{
 		{"shared/workflow/http.go", "func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }", "nil"},
 	}},
+	{4, "a lookup URL's error counts as absent", []edit{
+		{"internal/httpflow/httpflow.go", "case reply.Status == http.StatusNotFound:", "case reply.Status >= http.StatusBadRequest:"},
+	}},
+	{4, "a repeated report of a failure counts for a later delivery", []edit{
+		{"internal/httpflow/outcome.go", "case o.Delivery != 0 && o.Delivery != box.Deliveries:", "case false:"},
+		{"internal/httpflow/outcome.go", "Latest: o.Delivery != 0 || box.Deliveries == 1", "Latest: true"},
+	}},
+	{5, "an HTTP lookup does not wait for the target's work", []edit{
+		{"internal/httpflow/httpflow.go", "max(settings.Settle, settings.Evidence.Within)", "settings.Settle"},
+	}},
+	{5, "an HTTP request is resent under another key", []edit{
+		{"internal/httpflow/target.go", "outgoing.Header.Set(KeyHeader, r.key)",
+			"if t.settings.DedupWindow > 0 {\nr.key += t.env.NewToken()\n}\noutgoing.Header.Set(KeyHeader, r.key)"},
+	}},
+	{5, "an HTTP request is sent after its deadline", []edit{
+		{"internal/httpflow/target.go", "left := sendBy.Sub(t.env.Now())", "left := max(time.Second, sendBy.Sub(t.env.Now()))"},
+	}},
 	{5, "a lookup does not wait for the settle time", []edit{
 		{"internal/executor/effect.go", "operation.MillisOf(deadline.Add(e.Settle))", "operation.MillisOf(deadline)"},
 	}},
@@ -79,12 +96,18 @@ var mutants = []mutant{
 	{12, "an operation runs ahead of its group's head", []edit{
 		{"internal/executor/process.go", "if first != nil {", "if first != nil && r.Stored() && r.Case != nil {"},
 	}},
+	{12, "a FIFO queue dead-letters as soon as a standard one", []edit{
+		{"internal/config/workflow.go", "if !w.FIFO() {", "if true {"},
+	}},
 
 	{0, "a saved step runs again", []edit{
 		{"internal/executor/step.go", "saved.Status == operation.StepDone && saved.InputHash == c.inputHash", "false"},
 	}},
 	{0, "an error's echo of the input is kept", []edit{
 		{"internal/operation/failure.go", "failure.Redact(e.Message, content...)", "failure.Redact(e.Message)"},
+	}},
+	{0, "a target's echo of a secret is kept", []edit{
+		{"internal/httpflow/secrets.go", "if len(s.values) == 0 {", "if true {"},
 	}},
 	{0, "a budget has no end", []edit{
 		{"internal/operation/budget.go", "case tries >= budget.Attempts:", "case false:"},

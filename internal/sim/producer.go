@@ -16,6 +16,8 @@ const (
 	plantedInput  = "quokka"
 	plantedOutput = "wombat"
 	plantedKey    = "sk-ant-api03-numbat4Qm9Xr27LpZ81vTb6KcW05yHd3NfJe"
+	// plantedToken looks like no secret, so only knowing it gets it removed.
+	plantedToken = "bilbyandco"
 )
 
 // flaw is what is wrong with an operation until an operator mends it.
@@ -61,6 +63,13 @@ func (w *world) produce() {
 }
 
 func (w *world) burst(f *flow, sizes []int) {
+	if half := len(sizes) / 2; f.settings.FIFO() && half > 0 && w.now < sendingTime-time.Minute && w.strikesMore(throttledWorker, 2) {
+		// The first half has had many receives when the second joins its groups.
+		later := sizes[half:]
+		sizes = sizes[:half]
+		w.throttle(f)
+		w.after(f.throttledUntil-w.now-2*time.Second, func() { w.burst(f, later) })
+	}
 	var messages []*message
 	for _, size := range sizes {
 		if size == 0 {

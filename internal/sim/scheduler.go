@@ -37,6 +37,7 @@ const (
 	roleClassifier role = "classifier"
 	roleSweeper    role = "sweeper"
 	roleRedrive    role = "redrive"
+	roleGateway    role = "gateway"
 	roleOperator   role = "operator"
 )
 

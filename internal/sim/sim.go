@@ -103,7 +103,7 @@ func Run(options Options) (Report, error) {
 	w.direct.Serial = true
 	w.env = &operation.Env{
 		Config: cfg, Store: store{w}, Blobs: blobs{w}, Queues: queues{w}, Workers: workers{w}, Executions: executions{w},
-		Secrets: w.direct.Secrets, Clock: skewedClock{w}, Tokens: w.unique, Serial: true,
+		Secrets: secrets{w}, Clock: skewedClock{w}, Tokens: w.unique, Serial: true,
 		Logger: slog.New(logScanner{w.check}), Meter: logScanner{w.check},
 	}
 	w.play()
@@ -174,7 +174,7 @@ func (w *world) live(p *process, body func()) {
 		}
 	}()
 	switch p.role {
-	case roleWorker, roleErrand, roleClassifier:
+	case roleWorker, roleErrand, roleClassifier, roleGateway:
 		p.killAt = w.now + functionTimeout
 	case roleSweeper, roleRedrive:
 		p.killAt = w.now + 3*functionTimeout

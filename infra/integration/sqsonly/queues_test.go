@@ -29,6 +29,7 @@ func TestConformance(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	const maxReceives = 10
 	client := sqs.NewFromConfig(settings)
 	prefix := layout.NewPrefix("conformance-" + rand.Text()[:8])
 	workflows := map[string]*config.Workflow{
@@ -37,12 +38,12 @@ func TestConformance(t *testing.T) {
 	}
 	for _, w := range workflows {
 		dead := createQueue(t, client, prefix.DeadLetterQueue(w), map[string]string{})
-		policy := fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":%d}`, dead, config.MaxReceives)
+		policy := fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":%d}`, dead, maxReceives)
 		createQueue(t, client, prefix.WorkQueue(w), map[string]string{"RedrivePolicy": policy})
 	}
 	conformance.Run(t, conformance.Harness{
 		Queues:   aws.NewEnv(settings, layout.Resources{Prefix: prefix}, &config.Config{Workflows: workflows}).Queues,
-		Standard: "standard", FIFO: "fifo",
+		Standard: "standard", FIFO: "fifo", MaxReceives: func(string) int { return maxReceives },
 		External: createQueue(t, client, string(prefix)+"-external", map[string]string{}),
 		Pass:     time.Sleep,
 	})
