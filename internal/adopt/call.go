@@ -44,7 +44,7 @@ func answer(ctx context.Context, env *operation.Env, w *config.Workflow, call op
 	result := operation.Result{Revision: r.Revision}
 	payload, err := payloadOf(ctx, env, r)
 	if errors.Is(err, operation.ErrContentMissing) {
-		result.Problem = new(contentMissing(w))
+		result.Problem = new(operation.ContentMissing(w.Name))
 		return result, nil
 	} else if err != nil {
 		return result, err

@@ -24,7 +24,7 @@ func Replay(ctx context.Context, env *operation.Env, w *config.Workflow, r *oper
 	}
 	payload, err := payloadOf(ctx, env, r)
 	if errors.Is(err, operation.ErrContentMissing) {
-		r.Quarantine(contentMissing(w), env.Act(by))
+		r.Quarantine(operation.ContentMissing(w.Name), env.Act(by))
 		return records.Save(ctx, r)
 	} else if err != nil {
 		return err
@@ -76,10 +76,6 @@ func payloadOf(ctx context.Context, env *operation.Env, r *operation.Record) (p 
 		return p, err
 	}
 	return p, json.Unmarshal(attributes, &p.Attributes)
-}
-
-func contentMissing(w *config.Workflow) operation.Failure {
-	return operation.Explain(w.Name, "", failure.FamilyPermanent, operation.CodeContentMissing, operation.ErrContentMissing.Error())
 }
 
 // nextLook is when a replay that is out is next looked up, at doubling gaps, or else its quiet ends.

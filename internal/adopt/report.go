@@ -57,7 +57,7 @@ func Report(ctx context.Context, env *operation.Env, w *config.Workflow, data []
 	}
 	evidence := "reported by the consumer"
 	if !w.Sensitive && said.Evidence != "" {
-		evidence += ": " + operation.Clip(failure.Redact(said.Evidence, payload.Body), 100)
+		evidence += ": " + operation.CleanEvidence(said.Evidence, payload.Body)
 	}
 	_, err = env.Records().Apply(ctx, r, func(r *operation.Record) error {
 		if !mayComeBack(r) {

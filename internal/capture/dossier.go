@@ -63,7 +63,7 @@ func (c *capture) join(ctx context.Context, r *operation.Record, act operation.A
 	}
 	r.Attempts++
 	r.Case.LastFailedAt = act.At
-	unknown, settled := f.Family == failure.FamilyUnknown, len(r.StepsWhere(operation.Step.Unsettled)) == 0
+	unknown, settled := f.Family == failure.FamilyUnknown, !r.HasUnsettled()
 	switch {
 	case !settled:
 		// Unknown is sticky: a later refusal says nothing of the earlier request.

@@ -14,7 +14,7 @@ import (
 func (in *invocation) check(call operation.Call, r *operation.Record, result *operation.Result) error {
 	input, err := in.records.GetBlob(in.ctx, r.Case.Input)
 	if errors.Is(err, operation.ErrContentMissing) || r.Damaged() {
-		result.Problem = new(in.contentMissing())
+		result.Problem = new(operation.ContentMissing(in.workflow.Name))
 		return nil
 	} else if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (in *invocation) planReplay(r *operation.Record, d *Definition, input []byt
 // rehearse runs the handler with its effects blocked. The steps' results are saved, so the replay
 // does not pay for them again.
 func (in *invocation) rehearse(r *operation.Record, d *Definition, input []byte, by string, result *operation.Result) error {
-	if !r.NeedsPerson() || !in.hasTime() || len(r.StepsWhere(operation.Step.Unsettled)) > 0 {
+	if !r.NeedsPerson() || !in.hasTime() || r.HasUnsettled() {
 		return refusef("it cannot be rehearsed now")
 	}
 	in.lease(r, operation.Lease{Errand: true})
@@ -116,7 +116,7 @@ func (in *invocation) rehearse(r *operation.Record, d *Definition, input []byte,
 	} else {
 		r.Note(act, "rehearsed with effects blocked")
 	}
-	if len(r.StepsWhere(operation.Step.Unsettled)) > 0 && end.failure != nil {
+	if r.HasUnsettled() && end.failure != nil {
 		r.Quarantine(*end.failure, act)
 	}
 	return in.records.Save(in.ctx, r)

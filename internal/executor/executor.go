@@ -130,10 +130,6 @@ func (x *Executor) versionUnavailable(version string) operation.Failure {
 	return x.explain("", failure.FamilyPermanent, operation.CodeVersionUnavailable, "version %s is not deployed", version)
 }
 
-func (x *Executor) contentMissing() operation.Failure {
-	return x.explain("", failure.FamilyPermanent, operation.CodeContentMissing, "%s", operation.ErrContentMissing)
-}
-
 // build names this binary. The linker writes its build id near the start of the file, so hashing
 // that much tells builds apart without slowing a cold start.
 var build = sync.OnceValue(func() string {

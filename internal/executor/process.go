@@ -103,7 +103,7 @@ func (in *invocation) start(j *job) error {
 	case definition == nil:
 		return in.fail(j, in.versionUnavailable(r.Version))
 	case r.Damaged():
-		return in.fail(j, in.contentMissing())
+		return in.fail(j, operation.ContentMissing(in.workflow.Name))
 	case r.PastDeadline(in.env.Now()):
 		return in.fail(j, in.explain("", failure.FamilyBusiness, operation.CodeDeadlinePassed, "the business deadline has passed"))
 	case !j.alone && r.Case != nil && (r.Case.Suspect || r.OnLastAttempt(in.workflow)):
@@ -112,7 +112,7 @@ func (in *invocation) start(j *job) error {
 	}
 	input, err := in.inputOf(j)
 	if errors.Is(err, operation.ErrContentMissing) {
-		return in.fail(j, in.contentMissing())
+		return in.fail(j, operation.ContentMissing(in.workflow.Name))
 	} else if err != nil {
 		return err
 	}

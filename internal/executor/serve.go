@@ -64,7 +64,7 @@ func (in *invocation) serve(call operation.Call, r *operation.Record, result *op
 	case operation.VerbCheck, operation.VerbPlan, operation.VerbRehearse:
 		return in.check(call, r, result)
 	case operation.VerbReconcile:
-		if len(r.StepsWhere(operation.Step.Unsettled)) == 0 || r.State() != operation.NeedsReconciliation && r.State() != operation.Quarantined {
+		if !r.HasUnsettled() || r.State() != operation.NeedsReconciliation && r.State() != operation.Quarantined {
 			return refusef("it is %s, with no effect that waits for an answer", r.State())
 		}
 		var err error

@@ -64,7 +64,7 @@ func (t *target) succeed(ctx context.Context, r *operation.Record, step operatio
 		automatic = t.takeUp(r, act)
 	}
 	r.Answer(step, operation.Matching, operation.Content{JSON: output}, proof.Evidence(), act)
-	if r.State() == operation.NeedsReconciliation && len(r.StepsWhere(operation.Step.Unsettled)) == 0 {
+	if r.State() == operation.NeedsReconciliation && !r.HasUnsettled() {
 		r.Reconciled(t.workflow, automatic, act)
 	}
 	return nil
@@ -95,7 +95,7 @@ func (t *target) fail(ctx context.Context, r *operation.Record, step operation.S
 		r.SetStep(step)
 	}
 
-	switch unknown := len(r.StepsWhere(operation.Step.Unsettled)) > 0; {
+	switch unknown := r.HasUnsettled(); {
 	case unknown && automatic:
 		r.AwaitReconciliation(t.workflow, act)
 	case unknown:

@@ -36,7 +36,7 @@ func (r *Record) setFailure(f Failure, at time.Time) {
 func (r *Record) Decide(w *config.Workflow, act Act) {
 	f := r.Case.Failure
 	switch {
-	case len(r.StepsWhere(Step.Unsettled)) > 0:
+	case r.HasUnsettled():
 		r.AwaitReconciliation(w, act)
 	case f.Retryable():
 		// A crash is noticed only after the lease has run out, which is wait enough.
@@ -50,7 +50,7 @@ func (r *Record) Decide(w *config.Workflow, act Act) {
 func (r *Record) WillRetry(w *config.Workflow, now time.Time) bool {
 	f := r.Case.Failure
 	_, spent := r.retryAt(w, now, f.Code != CodeWorkerCrashed)
-	return f.Retryable() && spent == "" && len(r.StepsWhere(Step.Unsettled)) == 0
+	return f.Retryable() && spent == "" && !r.HasUnsettled()
 }
 
 func (r *Record) retryOrQuarantine(w *config.Workflow, act Act, backOff bool, reason string) {

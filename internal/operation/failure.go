@@ -31,8 +31,9 @@ const (
 )
 
 const (
-	maxLabel   = 64
-	maxMissing = 20
+	maxLabel    = 64
+	maxMissing  = 20
+	maxEvidence = 100
 )
 
 // Failure is a failure with nothing in it that a dossier may not hold.
@@ -82,6 +83,11 @@ func Explain(workflow, step string, family failure.Family, code, summary string)
 	}
 }
 
+// ContentMissing is the failure of an operation whose stored content is gone.
+func ContentMissing(workflow string) Failure {
+	return Explain(workflow, "", failure.FamilyPermanent, CodeContentMissing, ErrContentMissing.Error())
+}
+
 // Retryable reports whether the failure can pass without anyone's help.
 func (f Failure) Retryable() bool {
 	if f.Family == failure.FamilyContent {
@@ -104,6 +110,11 @@ func (f Failure) String() string {
 		text += ": " + f.Summary
 	}
 	return text
+}
+
+// CleanEvidence makes a target's id fit for a dossier. No value in content survives in it.
+func CleanEvidence(id string, content ...[]byte) string {
+	return Clip(failure.Redact(id, content...), maxEvidence)
 }
 
 // MaxNote bounds what an operator writes into a dossier.

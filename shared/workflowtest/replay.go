@@ -42,7 +42,7 @@ func (k *Kit[I]) Replay(id string) Result {
 	if r == nil || !r.NeedsPerson() {
 		k.check(fmt.Errorf("operation %q cannot be replayed: it is not waiting for a person", id))
 	}
-	if len(r.StepsWhere(operation.Step.Unsettled)) > 0 {
+	if r.HasUnsettled() {
 		_, err := k.rig.Operator.Ask(k.t.Context(), k.target(id))
 		k.unlessRefused(err)
 	}
