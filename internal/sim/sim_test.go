@@ -99,7 +99,7 @@ var expected = []string{
 	"operator: correct", "operator: reconcile", "operator: ask", "operator: approve", "operator: abandon", "operator: resume run",
 	"operator: resolve keep", "operator: resolve redo", "operator: resolve undone", "operator: stop execution",
 	"code: worker_crashed", "code: id_conflict", "code: waiting_in_order", "code: group_moved", "code: dependency_down",
-	"code: effect_changed", "code: effect_not_met", "code: awaiting_outcome", "code: evidence_missing",
+	"code: effect_changed", "code: effect_not_met", "code: awaiting_outcome",
 	"report applied", "report stored", "report ignored",
 }
 

@@ -53,7 +53,7 @@ func (s site) post(r *http.Request, o *tracked) (*http.Response, error) {
 		store = func(e *entry) { s.takeOn(job{o, e, delivery}, deadline) }
 	}
 	out, err := s.request(r.Context(), s.flow.effects[0], r.Header.Get(httpflow.KeyHeader), in, store)
-	if proof == config.ProofField && errors.Is(err, errReset) && s.chance(0.3) {
+	if proof == config.ProofField && errors.Is(err, errReset) && s.chance(0.5) {
 		return reply(http.StatusOK, map[string]string{"state": "queued"}), nil
 	}
 	return s.respond(r, out, err)
