@@ -17,12 +17,16 @@ type attributes = map[string]types.AttributeValue
 // Every attribute of our own, but for the keys, starts with an underscore.
 const (
 	tokenAttribute = "_t"
-	// dataAttribute holds Data that is not spread over attributes.
-	dataAttribute = "_d"
-	counterPrefix = "_c."
+	// dataAttribute holds Data that is not spread over attributes, or else deflatedAttribute does.
+	dataAttribute     = "_d"
+	deflatedAttribute = "_z"
+	counterPrefix     = "_c."
 	// escapePrefix goes before a field of Data whose name could be one of ours.
 	escapePrefix = "_f."
 )
+
+// namesAndExpiryBytes is what a record's item takes beside its key, its token and its data.
+const namesAndExpiryBytes = 16
 
 func text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
 
@@ -65,7 +69,11 @@ func encodeItem(item operation.Item) (attributes, error) {
 		stored[name] = value
 	}
 	if len(fields) == 0 && len(item.Data) > 0 {
-		stored[dataAttribute] = &types.AttributeValueMemberB{Value: item.Data}
+		name, data := dataAttribute, item.Data
+		if deflated, saves := deflate(data, len(item.Partition)+len(item.Sort)+len(item.Token)+namesAndExpiryBytes); saves {
+			name, data = deflatedAttribute, deflated
+		}
+		stored[name] = &types.AttributeValueMemberB{Value: data}
 	}
 	if item.Token != "" {
 		stored[tokenAttribute] = text(item.Token)
@@ -113,13 +121,16 @@ func decodeItem(table operation.Table, stored attributes) (operation.Item, error
 			return item, fmt.Errorf("attribute %s of an item in the %s table: %w", name, table, err)
 		}
 	}
+	var err error
 	if data, ok := stored[dataAttribute].(*types.AttributeValueMemberB); ok {
 		item.Data = data.Value
+	} else if data, ok := stored[deflatedAttribute].(*types.AttributeValueMemberB); ok {
+		item.Data, err = inflate(data.Value)
 	} else if len(fields) > 0 {
-		var err error
-		if item.Data, err = decodeDocument(fields); err != nil {
-			return item, fmt.Errorf("an item in the %s table: %w", table, err)
-		}
+		item.Data, err = decodeDocument(fields)
+	}
+	if err != nil {
+		return item, fmt.Errorf("an item in the %s table: %w", table, err)
 	}
 	return item, nil
 }

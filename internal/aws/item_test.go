@@ -1,7 +1,9 @@
 package aws
 
 import (
+	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -65,5 +67,40 @@ func TestIdempotencyItemsSpendFewBytesOnNames(t *testing.T) {
 	}
 	if err != nil || size != 10 {
 		t.Errorf("the names take %d bytes, want 10 (%v)", size, err)
+	}
+}
+
+func TestARecordIsDeflatedOnlyToSaveAWriteUnit(t *testing.T) {
+	noise := make([]byte, 1500)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	steps := func(n int) []byte { return bytes.Repeat([]byte("s"), n) }
+	const fills = writeUnitBytes - len("p"+"s"+"token") - namesAndExpiryBytes
+	for name, c := range map[string]struct {
+		data      []byte
+		attribute string
+	}{
+		"one unit":       {steps(fills), dataAttribute},
+		"a byte more":    {steps(fills + 1), deflatedAttribute},
+		"incompressible": {noise, dataAttribute},
+		"the largest":    {steps(maxItemBytes - 100), deflatedAttribute},
+		"too large":      {steps(maxItemBytes), dataAttribute},
+	} {
+		item := operation.Item{Key: operation.Key{Table: operation.Idempotency, Partition: "p", Sort: "s"}, Token: "token", Data: c.data}
+		stored, err := encodeItem(item)
+		if err != nil || stored[c.attribute] == nil {
+			t.Errorf("%s: stored without %s (%v)", name, c.attribute, err)
+		}
+		if got, err := decodeItem(item.Table, stored); err != nil || !bytes.Equal(got.Data, c.data) {
+			t.Errorf("%s: %d bytes came back as %d (%v)", name, len(c.data), len(got.Data), err)
+		}
+	}
+}
+
+func TestDamagedDeflatedDataIsRefused(t *testing.T) {
+	whole, _ := deflate(bytes.Repeat([]byte("step "), 1000), 0)
+	for _, data := range [][]byte{whole[:len(whole)/2], []byte("\xff not deflated")} {
+		if _, err := decodeItem(operation.Idempotency, attributes{deflatedAttribute: &types.AttributeValueMemberB{Value: data}}); err == nil {
+			t.Errorf("%q was read", data)
+		}
 	}
 }

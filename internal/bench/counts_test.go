@@ -66,8 +66,8 @@ func TestAHealthyOperationStaysWithinItsCounts(t *testing.T) {
 			t.Errorf("%s: %s, and the target is %s", r.measure, r.reprise, r.target)
 		}
 	}
-	if b := bills.sevenEffects; b.Requests > 9 || b.WriteUnits > 14 {
-		t.Errorf("seven effects: %+v; want at most 9 requests, and no more than the peer's 14 units", b)
+	if b := bills.sevenEffects; b.Requests > 9 || b.WriteUnits > 9 {
+		t.Errorf("seven effects: %+v; want at most 9 requests of one unit each", b)
 	}
 }
 

@@ -4,6 +4,7 @@ package workload
 
 import (
 	"context"
+	"crypto/rand"
 	"strconv"
 
 	"github.com/reprise/reprise/shared/workflow"
@@ -27,9 +28,10 @@ type result struct {
 	Status string `json:"status"`
 }
 
-// work costs nothing, so that only the bookkeeping is measured.
-func work(_ context.Context, r request) (result, error) {
-	return result{ID: r.Job + "-" + strconv.Itoa(len(r.After)), Status: "ok"}, nil
+// work costs next to nothing, so that only the bookkeeping is measured. Its id is random, as a
+// provider's is, so that it does not flatter compression.
+func work(context.Context, request) (result, error) {
+	return result{ID: rand.Text()[:20], Status: "ok"}, nil
 }
 
 // Name is the workflow's.

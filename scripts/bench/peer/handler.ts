@@ -1,4 +1,5 @@
 // The work of internal/bench/workload, on Powertools' batch and idempotency utilities.
+import { randomUUID } from 'node:crypto';
 import { BatchProcessor, EventType, processPartialResponse } from '@aws-lambda-powertools/batch';
 import { IdempotencyConfig, makeIdempotent } from '@aws-lambda-powertools/idempotency';
 import { DynamoDBPersistenceLayer } from '@aws-lambda-powertools/idempotency/dynamodb';
@@ -14,7 +15,7 @@ const processor = new BatchProcessor(EventType.SQS);
 
 // Each step is idempotent by itself, so that a retry starts at the one that failed.
 const step = makeIdempotent(
-  async ({ job, after }: Request): Promise<Result> => ({ id: `${job}-${after.length}`, status: 'ok' }),
+  async (_: Request): Promise<Result> => ({ id: randomUUID().slice(0, 20), status: 'ok' }),
   { persistenceStore, config },
 );
 
