@@ -16,8 +16,6 @@ const (
 	// default for that is 30 seconds.
 	classifierTimeout = 30 * time.Second
 	classifierBatch   = 10
-	// classifierInvocations stops one flooded queue from taking the account's concurrency.
-	classifierInvocations = 20
 
 	sweeperTimeout = time.Minute
 	// redriveMargin is the redrive function's time for its own work, beside a call to a worker.
@@ -40,6 +38,12 @@ func (d *deployment) addBuiltIn(
 
 func (d *deployment) addClassifier() {
 	_, d.Classifier = d.addBuiltIn("Classifier", "classifier", "turns dead letters into dossiers", classifierTimeout, builtInMemoryMB, d.classifierAccess())
+}
+
+// classify drains a dead-letter queue. The cap stops one flooded queue from taking the account's
+// concurrency, and grows with the writes that the shards can take.
+func (d *deployment) classify(scope constructs.Construct, queueARN *string) {
+	consume(scope, "Classify", d.Classifier, queueARN, classifierBatch, d.config.Shards*5/4)
 }
 
 func (d *deployment) addSweeper() {

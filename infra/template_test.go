@@ -49,6 +49,8 @@ func TestMappings(t *testing.T) {
 	} {
 		plain.one(t, "Lambda::EventSourceMapping", word).want(t, want)
 	}
+	plain.one(t, "Lambda::EventSourceMapping", "digestClassify").want(t, map[string]string{"ScalingConfig": "{MaximumConcurrency=20}"})
+	connected.one(t, "Lambda::EventSourceMapping", "scansClassify").want(t, map[string]string{"ScalingConfig": "{MaximumConcurrency=160}"})
 }
 
 func TestDataIsKeptAndEncrypted(t *testing.T) {

@@ -27,6 +27,8 @@ gateway:
   token: ${ssm:/integration/gateway}
 dependencies:
   flaky: {failures: 1, cooldown: 3s, max_cooldown: 6s}
+# More than the default, so that the functions must record the number.
+shards: 20
 workflows:
   invoices:
     code: {{.Root}}/functions/worker
