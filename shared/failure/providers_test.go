@@ -37,6 +37,13 @@ effect unknown/server_error - Error 400 from cache, then status code 502: invali
 effect unknown/connection_lost - Post "https://x.example/declined": EOF
 effect unknown/connection_lost - check for duplicate order: read tcp 10.0.0.1:1->10.0.0.2:2: connection reset by peer
 effect unknown/connection_lost - socket hang up, then connect ECONNREFUSED
+effect unknown/timeout - timeout of 5000ms exceeded, then connect ECONNREFUSED
+effect unknown/timeout - attempt 1: request timed out; attempt 2: connect ECONNREFUSED 10.0.0.1:443
+effect unknown/timeout - All attempts fail: #1: context deadline exceeded #2: dial tcp 10.0.0.1:443: connect: connection refused
+effect unknown/connection_lost - 2 errors occurred: * read: connection reset by peer * net/http: TLS handshake timeout
+effect unknown/timeout - connection refused (previous attempt: operation timed out)
+effect temporary/connection_failed - attempt 1: dial tcp 10.0.0.1:443: i/o timeout; attempt 2: connect ECONNREFUSED
+step temporary/connection_failed - attempt 1: request timed out; attempt 2: connect ECONNREFUSED
 effect unknown/timeout - rate limiter: context deadline exceeded
 effect unknown/timeout - order 404: status 404 was expected but the call timed out
 effect unknown/unclassified - invalid character '<' looking for beginning of value

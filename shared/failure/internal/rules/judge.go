@@ -40,6 +40,9 @@ func Judge(ev Evidence) Verdict {
 	if ev.Status/100 == 3 || ev.Effect && byStatus.Kind.ambiguous() {
 		return byStatus
 	}
+	if v, found := unansweredAttempt(ev); found {
+		return v
+	}
 	t := newTrial(ev)
 	for _, try := range t.order() {
 		if v := try(); v.Kind != Unrecognised {
