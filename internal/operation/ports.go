@@ -30,6 +30,9 @@ type Env struct {
 	Alerter       Alerter
 	// Serial makes the engine do one thing at a time, so that a seed can reproduce a run.
 	Serial bool
+	// RunPage, if set, is how many dossiers a redrive freezes at a time, so that a small run can have
+	// several pages.
+	RunPage int
 
 	// knownShards is a number of shards that readers are known to cover. It is used atomically.
 	knownShards int32

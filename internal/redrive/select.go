@@ -1,6 +1,7 @@
 package redrive
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -83,7 +84,7 @@ func (s *selector) read(ctx context.Context, cursor string) (matches []match, la
 		if loose.Matches(found.Dossier) {
 			handles, cursors = append(handles, found.IdempotencyKey), append(cursors, found.Cursor)
 		}
-		if read++; read == pageSize {
+		if read++; read == cmp.Or(s.env.RunPage, pageSize) {
 			last = found.Cursor
 			break
 		}
