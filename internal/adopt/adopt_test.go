@@ -348,6 +348,20 @@ func TestReleasedConflictIsAdoptedAgain(t *testing.T) {
 	equal(t, "open", len(l.dossiers()), 1)
 }
 
+func TestADeadLetterWithAJustPurgedIDGetsADossier(t *testing.T) {
+	l := adopted(t, queueARN, "")
+	l.orders(1)
+	_, err := l.Operator.Abandon(t.Context(), ops.Target{Workflow: "orders", ID: "o0"}, ops.Abandonment{Reason: "cancelled"})
+	l.must(err)
+	l.Clock.Advance(31 * 24 * time.Hour)
+	_, err = l.Sweep(t.Context())
+	l.must(err)
+	l.orders(1)
+	if open := l.dossiers(); len(open) != 1 || !strings.HasPrefix(open[0].OperationID, "o0~") {
+		t.Errorf("got %+v", open)
+	}
+}
+
 func TestReportedSuccessCancelsAnEarlierRefusal(t *testing.T) {
 	l := adopted(t, queueARN, "")
 	l.report(map[string]any{"body": `{"order":"o0"}`, "error": "Forbidden", "status": 403})

@@ -122,12 +122,16 @@ func (d deadLetter) record(ctx context.Context, arrival *intake.Arrival) (r *ope
 		return r, true, d.trace.noteReturn(ctx, d.message, r.Handle())
 	}
 	r, err = arrival.Admit(ctx, d.env, d.workflow)
-	if err == nil && r.Case != nil && r.Case.Adopted != nil && r.Case.Adopted.Released && !hasSeen(r, d.message) {
-		// It was given back, and is being adopted again. Its first dossier is closed for good.
+	if err == nil && isGone(r) && !hasSeen(r, d.message) {
 		arrival.ID = r.ID + "~" + operation.Digest(d.message.ID)[:12]
 		r, err = arrival.Admit(ctx, d.env, d.workflow)
 	}
 	return r, false, err
+}
+
+// isGone reports whether an operation was given back or purged, so that no dead letter can join it.
+func isGone(r *operation.Record) bool {
+	return r.Purged || r.Case != nil && r.Case.Adopted != nil && r.Case.Adopted.Released
 }
 
 func (d deadLetter) storeWhole(ctx context.Context, r *operation.Record) (string, error) {

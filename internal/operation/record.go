@@ -47,6 +47,8 @@ type Record struct {
 	HasBlobs bool     `json:"hb,omitempty"`
 	Usage    Usage    `json:"u,omitzero"`
 	Closure  *Closure `json:"x,omitempty"`
+	// Purged means that the dossier is gone, and that the record only holds the id a little longer.
+	Purged bool `json:"pg,omitempty"`
 	// Case exists once the operation has a dossier.
 	Case *Case `json:"case,omitempty"`
 	// Shard is chosen with the dossier, which stays there whatever number is set later.

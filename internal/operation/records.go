@@ -111,7 +111,7 @@ func (s Records) Apply(ctx context.Context, r *Record, change func(*Record) erro
 		if !lost || race == MaxRaces {
 			return r, err
 		}
-		if stale.Current == nil {
+		if stale.Current == nil || r.Stored() && stale.Current.Purged {
 			return r, ErrNotFound
 		}
 		r = stale.Current
@@ -213,8 +213,12 @@ func (s Records) expiry(r *Record) time.Time {
 	return r.Closure.At.Time().Add(s.env.Config.Retention.Std())
 }
 
-// Purge removes a closed operation whole. The record goes last, so that a purge that is cut short
-// is found again.
+// purgedFor is how long a purged operation keeps its id. It outlasts any sweep that is still at the
+// same purge, and would delete the content and history of a new operation with that id.
+const purgedFor = time.Hour
+
+// Purge removes a closed operation, but for a bare record that soon expires. The dossier goes last,
+// so that a purge that is cut short is found again.
 func (s Records) Purge(ctx context.Context, r *Record) error {
 	if err := s.DeleteContent(ctx, r.Handle()); err != nil {
 		return err
@@ -222,7 +226,14 @@ func (s Records) Purge(ctx context.Context, r *Record) error {
 	if err := s.env.DeleteAll(ctx, historyQuery(r.Handle())); err != nil {
 		return err
 	}
-	return s.env.Store.Write(ctx,
-		Write{Action: Delete, Item: Item{Key: headKey(r.Handle())}, IfToken: r.stored.token},
+	bare := NewRecord(r.Workflow, r.ID, r.Fingerprint)
+	bare.Revision, bare.Purged, bare.Closure = r.Revision+1, true, &Closure{Outcome: r.Closure.Outcome, At: r.Closure.At}
+	data, err := json.Marshal(bare)
+	if err != nil {
+		return err
+	}
+	head := Item{Key: headKey(r.Handle()), Token: s.env.NewToken(), Data: data, ExpiresAt: s.env.Now().Add(purgedFor).Truncate(time.Second)}
+	return s.env.Commit(ctx,
+		Write{Item: head, IfToken: r.stored.token},
 		Write{Action: Delete, Item: Item{Key: dossierKey(r.Handle())}})
 }

@@ -238,6 +238,36 @@ func TestRetentionRemovesOnlyWhatIsClosed(t *testing.T) {
 	equal(t, "calls", s.names(), []string{"charge"})
 }
 
+func TestSafetyRule01ASlowPurgeTakesNothingFromANewOperation(t *testing.T) {
+	w, s := refused(t, "", "a")
+	w.done(w.Operator.Abandon(w.ctx, w.target("a"), ops.Abandonment{Reason: "cancelled"}))
+	w.Clock.Advance(31 * 24 * time.Hour)
+	slowSweep, slowReader := w.record("a"), w.record("a")
+	w.ok(w.Env.Records().Purge(w.ctx, w.record("a")))
+	sendAgain := func() {
+		s.fail("charge", errDenied)
+		w.order("a")
+		w.pump()
+	}
+
+	w.Clock.Advance(30 * time.Minute)
+	sendAgain()
+	equal(t, "calls while a sweep may still be at it", s.names(), nil)
+	if w.Env.Records().Purge(w.ctx, slowSweep) == nil {
+		t.Error("it was purged twice")
+	}
+	_, err := w.Env.Records().Apply(w.ctx, slowReader, func(r *op.Record) error {
+		r.Note(w.Env.Act("operator"), "read the input")
+		return nil
+	})
+	equal(t, "a change that lost to the purge finds nothing", errors.Is(err, op.ErrNotFound), true)
+
+	w.Clock.Advance(31 * time.Minute)
+	sendAgain()
+	w.want("a", op.Quarantined, "permission_denied")
+	equal(t, "its content is there", w.hasBlob(w.record("a").Case.Input), true)
+}
+
 func TestEraseRemovesContentAndKeepsTheKey(t *testing.T) {
 	w, s := refused(t, "", "a")
 	input := w.record("a").Case.Input
