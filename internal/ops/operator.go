@@ -95,6 +95,7 @@ func (o *Operator) handle(t Target) (operation.Handle, error) {
 func noDossier(t Target, r *operation.Record) error {
 	why := "no such operation; `reprise list --workflow " + t.Workflow + "` shows the open ones"
 	switch {
+	case r != nil && r.Purged:
 	case r != nil && r.Closed():
 		why = "it completed at " + r.Closure.At.Time().Format(time.RFC3339) + " without failing, so it has no dossier"
 	case r != nil:
