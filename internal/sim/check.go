@@ -48,6 +48,12 @@ type tracked struct {
 	// spent counts what was tried since the last replay was granted.
 	spent struct{ failures, crashes, lookups, requests int }
 
+	// accounted means that it has passed the final checks, which found its input at inputReference.
+	accounted      bool
+	inputReference string
+	// elders counts the processes that began before it was sent anew, and so may not know of that.
+	elders int
+
 	claims
 }
 
@@ -74,13 +80,17 @@ type checker struct {
 	failures       map[*process][]*tracked
 	awaitingPerson map[*flow]int
 	closed         int
+	// unpurged counts the accounted dossiers that are still there, and awaited the messages yet to be
+	// sent again. Forgotten counts, by workflow, the dossiers whose ids were used again.
+	unpurged, awaited int
+	forgotten         map[string]int64
 }
 
 func newChecker(w *world) *checker {
 	return &checker{
 		w: w, messages: map[string]*message{}, byBody: map[[2]string]*tracked{}, byHandle: map[operation.Handle]*tracked{},
 		groups: map[[2]string][]*tracked{}, runs: map[string]*runClaims{},
-		failures: map[*process][]*tracked{}, awaitingPerson: map[*flow]int{},
+		failures: map[*process][]*tracked{}, awaitingPerson: map[*flow]int{}, forgotten: map[string]int64{},
 	}
 }
 
@@ -138,7 +148,7 @@ func (c *checker) recorded(batch []operation.Message) bool {
 
 func (c *checker) acknowledged(m operation.Message) {
 	for _, o := range c.operationsOf(m) {
-		c.require(o.state != "" || o.record != nil && o.record.closure != "", checkLost, o,
+		c.require(o.state != "" || o.record != nil && o.record.closure != "" || c.w.current.id <= o.elders, checkLost, o,
 			"had its message acknowledged while it was open and had no dossier")
 	}
 }

@@ -12,8 +12,11 @@ import (
 	"github.com/reprise/reprise/internal/operation"
 )
 
-// atRest reports whether every operation is closed, every run has ended and every queue is empty.
-func (c *checker) atRest() bool { return c.closed == len(c.operations) && c.stirring() == "" }
+// atRest reports whether every operation is closed, every run has ended, every queue is empty and
+// nothing has outlived its retention.
+func (c *checker) atRest() bool {
+	return c.closed == len(c.operations) && c.unpurged == 0 && c.awaited == 0 && c.stirring() == ""
+}
 
 func (c *checker) stirring() string {
 	for _, id := range slices.Sorted(maps.Keys(c.runs)) {
@@ -34,9 +37,17 @@ func (c *checker) stirring() string {
 
 // final accounts for everything that was sent.
 func (c *checker) final() {
+	calm := c.w.now - c.w.began - faultyTime
 	for _, o := range c.operations {
+		if o.accounted {
+			if o.state != "" {
+				c.wasPurged(o)
+			}
+			continue
+		}
+		o.accounted = true
 		if !c.require(o.record != nil && (o.record.closure != "" || o.state != ""), checkLost, o, "is neither closed nor in a dossier") ||
-			!c.require(o.record.closure != "", checkSettled, o, "is still open %s after the faults stopped", c.w.now-faultyTime) {
+			!c.require(o.record.closure != "", checkSettled, o, "is still open %s after the faults stopped", calm) {
 			return
 		}
 		input := o.order
@@ -50,7 +61,7 @@ func (c *checker) final() {
 		}
 	}
 	if what := c.stirring(); what != "" {
-		c.fail(checkSettled, "%s, %s after the faults stopped", what, c.w.now-faultyTime)
+		c.fail(checkSettled, "%s, %s after the faults stopped", what, calm)
 	}
 	c.counters()
 }
@@ -62,7 +73,9 @@ func (c *checker) finalDossier(o *tracked) (input order) {
 		return input
 	}
 	c.w.reached("operation with a dossier")
-	received := c.content(cmp.Or(d.OriginalInputReference, d.InputReference))
+	o.inputReference = cmp.Or(d.OriginalInputReference, d.InputReference)
+	c.unpurged++
+	received := c.content(o.inputReference)
 	c.require(operation.Fingerprint(received) == operation.Fingerprint([]byte(o.body)), checkLost, o, "no longer has the input that was sent")
 	if o.state == "abandoned" {
 		c.require(d.AbandonReason != "" && d.AbandonedBy != "" && d.Owner != "", checkLost, o, "was abandoned without a reason or an owner")
@@ -104,8 +117,8 @@ func (c *checker) counters() {
 		difference[fmt.Sprintln(g.Workflow, g.State, g.Family, g.Code, g.Cause, g.Step, g.Owner)] += n
 	}
 	for workflow, ledger := range tally.Ledger {
-		difference[workflow+" entered"] += ledger["entered"]
-		difference[workflow+" left"] += ledger["left"]
+		difference[workflow+" entered"] += ledger["entered"] - c.forgotten[workflow]
+		difference[workflow+" left"] += ledger["left"] - c.forgotten[workflow]
 	}
 	for _, o := range c.operations {
 		if o.state == "" {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -28,8 +29,8 @@ type claims struct {
 	handle operation.Handle
 	record *record
 	// state is where the history has led, and lastEntry the key of its latest part.
-	state, lastEntry string
-	needsPerson      bool
+	state, lastEntry    string
+	needsPerson, purged bool
 	// granted lasts from a run's grant until a person has the operation again.
 	granted bool
 }
@@ -38,9 +39,10 @@ type claims struct {
 type record struct {
 	workflow, fingerprint, version string
 	// closure is its JSON, and empty while the operation is open.
-	closure, outcome string
-	code, run        string
-	generation       int64
+	closure, outcome     string
+	code, run            string
+	revision, generation int64
+	closedAt             time.Time
 }
 
 // readRecord skips the checkpoints: decoding them too would take a tenth of a simulation's time.
@@ -54,8 +56,10 @@ func readRecord(data []byte) *record {
 			r.fingerprint = value.Str
 		case "v":
 			r.version = value.Str
+		case "r":
+			r.revision = value.Int()
 		case "x":
-			r.closure, r.outcome = value.Raw, value.Get("o").Str
+			r.closure, r.outcome, r.closedAt = value.Raw, value.Get("o").Str, time.UnixMilli(value.Get("at").Int())
 		case "case":
 			r.code, r.run, r.generation = value.Get("failure.code").Str, value.Get("replay.run").Str, value.Get("generation").Int()
 		}
@@ -82,6 +86,8 @@ func (c *checker) written(by *process, writes []operation.Write) {
 			c.scanItem(item)
 		}
 		switch {
+		case writes[i].Action == operation.Delete && item.Table == operation.Dossiers:
+			c.removed(item)
 		case writes[i].Action != operation.Put:
 		case item.Sort == "op":
 			o = c.recordWritten(by, item)
@@ -111,12 +117,15 @@ func (c *checker) recordWritten(by *process, item *operation.Item) *tracked {
 		c.fail(checkLost, "operation %s has a body that nobody sent", handle)
 		return nil
 	}
+	if r.revision == 1 && o.record != nil {
+		c.sentAnew(o)
+	}
 	before := o.record
 	if before == nil {
 		before, o.handle, c.byHandle[handle] = &record{}, handle, o
 	}
 	c.require(o.handle == handle, checkDoubled, o, "was recorded a second time, as %s", handle)
-	c.require(before.closure == "" || r.closure == before.closure, checkTransitions, o, "changed after it was closed")
+	c.require(before.closure == "" || r.closure == before.closure || c.expired(o), checkTransitions, o, "changed after it was closed")
 	if o.record = r; before.closure == "" && r.closure != "" {
 		c.closed++
 	}
@@ -190,7 +199,9 @@ func (c *checker) runWritten(item *operation.Item) {
 	c.must(json.Unmarshal(item.Data, run))
 	claims, said := c.run(run.ID), run.Report(epoch)
 	if before := claims.run; before != nil && before.Status != run.Status {
-		c.w.reached("run " + string(run.Status))
+		if c.w.reached("run " + string(run.Status)); run.Status == redrive.Completed && run.Pages > 1 {
+			c.w.reached("run of several pages completed")
+		}
 		if before.Status.Ended() {
 			c.fail(checkBalance, "run %s went from %s to %s", run.ID, before.Status, run.Status)
 		}

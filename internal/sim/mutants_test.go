@@ -15,6 +15,9 @@ var mutants = []mutant{
 	{1, "a live lease acknowledges the message", []edit{
 		{"internal/executor/process.go", "j.wait = r.Lease.Until.Time().Sub(now)", "j.settled = true"},
 	}},
+	{1, "a purged id is free while another sweep may be at it", []edit{
+		{"internal/operation/records.go", "const purgedFor = time.Hour", "const purgedFor = 0"},
+	}},
 	{2, "a write proves no ownership", []edit{
 		{"internal/operation/records.go", "Item: head, IfToken: r.stored.token,", "Item: head,"},
 	}},
@@ -108,6 +111,12 @@ var mutants = []mutant{
 	}},
 	{0, "a target's echo of a secret is kept", []edit{
 		{"internal/httpflow/secrets.go", "if len(s.values) == 0 {", "if true {"},
+	}},
+	{0, "a purge leaves the content", []edit{
+		{"internal/operation/records.go", "err := s.DeleteContent(ctx, r.Handle())", "err := ctx.Err()"},
+	}},
+	{0, "a run watches only one page at a time", []edit{
+		{"internal/redrive/page.go", "!slices.Contains(d.run.OpenPages, s.page.Number)", "slices.Equal(d.run.OpenPages, nil)"},
 	}},
 	{0, "a budget has no end", []edit{
 		{"internal/operation/budget.go", "case tries >= budget.Attempts:", "case false:"},

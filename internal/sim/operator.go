@@ -79,7 +79,7 @@ func (p operator) visit(f *flow) {
 // tend takes the next step with a dossier, and reports whether a redrive could follow.
 func (p operator) tend(o *tracked, d *operation.Dossier) bool {
 	target := ops.Target{Workflow: d.WorkflowName, ID: d.OperationID, Revision: d.Revision}
-	late := !d.BusinessDeadline.IsZero() && d.BusinessDeadline.Before(epoch.Add(p.now+time.Minute))
+	late := !d.BusinessDeadline.IsZero() && d.BusinessDeadline.Before(p.timeOfDay().Add(time.Minute))
 	o.mended = o.mended || p.calm
 	switch {
 	case p.whim(0.04):
@@ -138,7 +138,7 @@ func (p operator) reconcile(o *tracked, d *operation.Dossier, target ops.Target)
 		p.act("ask", o, func() (*ops.Result, error) { return p.ops.Ask(p.ctx, target) })
 		return
 	}
-	if ops.WhyNot(ops.ActionReconcile, d, epoch.Add(p.now)) != "" {
+	if ops.WhyNot(ops.ActionReconcile, d, p.timeOfDay()) != "" {
 		return
 	}
 	key := d.Effects[i].Key
@@ -183,7 +183,7 @@ func (p operator) correct(o *tracked, d *operation.Dossier, target ops.Target) {
 	o.mended = o.mended || !p.whim(0.4)
 	how := ops.Correction{Note: "mended " + p.unique(), AsNew: d.ConflictsWith != "", NewKey: p.chance(0.2)}
 	if !d.BusinessDeadline.IsZero() {
-		how.Deadline = epoch.Add(p.now + time.Hour)
+		how.Deadline = p.timeOfDay().Add(time.Hour)
 	}
 	saved := slices.DeleteFunc(slices.Clone(d.Steps), func(s operation.StepSummary) bool { return s.Key != "" || s.Status != "done" })
 	switch edits := p.whim(0.7); {

@@ -91,6 +91,8 @@ func (w *world) burst(f *flow, sizes []int) {
 			w.after(later, func() { w.send(f, &again) })
 		} else if w.strikes(idConflict) {
 			w.after(later, func() { w.send(f, w.compose(f, id, group, size)) })
+		} else if group == "" && f.settings.Split == nil {
+			w.repeatable = append(w.repeatable, m)
 		}
 	}
 	w.send(f, messages...)

@@ -58,6 +58,8 @@ const (
 	sendingTime = 20 * time.Minute
 	// settlingTime is how long everything then has to come to rest.
 	settlingTime = 8 * time.Hour
+	// expiryEvery says which seeds then go on to the end of the retention.
+	expiryEvery = 5
 )
 
 // world is one simulation. Only the running process touches it, so it needs no lock.
@@ -78,6 +80,10 @@ type world struct {
 	lagging                 []laggingEntry
 	// calm is set once faults stop, and over once the simulation ends.
 	calm, over bool
+	// began is when the faults last started, and leap the time of day that was skipped before that.
+	began, leap time.Duration
+	// repeatable holds the messages that may be sent again once their retention is over.
+	repeatable []*message
 	processes  int
 	alive      int
 	serial     int
@@ -103,7 +109,7 @@ func Run(options Options) (Report, error) {
 	w.direct.Serial = true
 	w.env = &operation.Env{
 		Config: cfg, Store: store{w}, Blobs: blobs{w}, Queues: queues{w}, Workers: workers{w}, Executions: executions{w},
-		Secrets: secrets{w}, Clock: skewedClock{w}, Tokens: w.unique, Serial: true,
+		Secrets: secrets{w}, Clock: skewedClock{w}, Tokens: w.unique, Serial: true, RunPage: pick(w, 0, 4, 12),
 		Logger: slog.New(logScanner{w.check}), Meter: logScanner{w.check},
 	}
 	w.play()
@@ -116,9 +122,10 @@ func (w *world) play() {
 	for _, name := range []string{"first", "second", "third"} {
 		w.spawn(0, roleWorld, func() { w.operate(name) })
 	}
+	expires := w.options.Seed%expiryEvery == 0
 	for minute := 1; !w.over; minute++ {
 		w.wait(time.Minute)
-		w.calm = w.now >= faultyTime
+		w.calm = w.now >= w.began+faultyTime
 		w.weather()
 		for _, f := range w.flows {
 			w.poll(f.work)
@@ -128,7 +135,13 @@ func (w *world) play() {
 		if minute%15 == 0 {
 			w.check.counters()
 		}
-		if w.calm && (w.check.atRest() || w.now > faultyTime+settlingTime) {
+		switch rests := w.calm && (w.check.atRest() || w.now > w.began+faultyTime+settlingTime); {
+		case !rests, expires && w.now < faultyTime+lastEcho:
+		case expires && w.began == 0:
+			if w.check.final(); !w.over {
+				w.leapToExpiry()
+			}
+		default:
 			w.check.final()
 			w.over = true
 		}
@@ -210,16 +223,18 @@ func (w *world) trace(what, subject string, err error) {
 	}
 }
 
+func (w *world) timeOfDay() time.Time { return epoch.Add(w.now + w.leap) }
+
 // trueClock is the time of the queues, the executions and the target.
 type trueClock struct{ w *world }
 
-func (c trueClock) Now() time.Time                           { return epoch.Add(c.w.now) }
+func (c trueClock) Now() time.Time                           { return c.w.timeOfDay() }
 func (trueClock) Sleep(context.Context, time.Duration) error { return nil }
 
 // skewedClock is the time as the running process sees it.
 type skewedClock struct{ w *world }
 
-func (c skewedClock) Now() time.Time { return epoch.Add(c.w.now + c.w.current.skew) }
+func (c skewedClock) Now() time.Time { return c.w.timeOfDay().Add(c.w.current.skew) }
 
 func (c skewedClock) Sleep(_ context.Context, d time.Duration) error {
 	if !c.w.spend(d) {

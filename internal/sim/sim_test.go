@@ -100,7 +100,8 @@ var expected = []string{
 	"operator: resolve keep", "operator: resolve redo", "operator: resolve undone", "operator: stop execution",
 	"code: worker_crashed", "code: id_conflict", "code: waiting_in_order", "code: group_moved", "code: dependency_down",
 	"code: effect_changed", "code: effect_not_met", "code: awaiting_outcome",
-	"report applied", "report stored", "report ignored",
+	"report applied", "report stored", "report ignored", "run of several pages completed", "dossier purged",
+	"id used again after its retention",
 }
 
 func requireCoverage(t *testing.T, total Report) {

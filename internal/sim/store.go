@@ -147,7 +147,10 @@ func (b blobs) Get(ctx context.Context, key string) (data []byte, err error) {
 }
 
 func (b blobs) DeletePrefix(ctx context.Context, prefix string) error {
-	return b.w.call("erase", prefix, 1, func() error { return b.w.direct.Blobs.DeletePrefix(ctx, prefix) })
+	return b.w.call("erase", prefix, 1, func() error {
+		b.w.check.erasing(prefix)
+		return b.w.direct.Blobs.DeletePrefix(ctx, prefix)
+	})
 }
 
 func (b blobs) URI(key string) string { return b.w.direct.Blobs.URI(key) }
