@@ -47,7 +47,9 @@ func (d *deployment) classify(scope constructs.Construct, queueARN *string) {
 }
 
 func (d *deployment) addSweeper() {
-	scope, sweeper := d.addBuiltIn("Sweeper", "sweeper", "sends what is due and enforces retention", sweeperTimeout, builtInMemoryMB, d.sweeperAccess())
+	// Memory buys the processor time to read every shard's counters.
+	memoryMB := max(builtInMemoryMB, 8*d.config.Shards)
+	scope, sweeper := d.addBuiltIn("Sweeper", "sweeper", "sends what is due and enforces retention", sweeperTimeout, memoryMB, d.sweeperAccess())
 	rule := awsevents.NewCfnRule(scope, new("Schedule"), &awsevents.CfnRuleProps{
 		ScheduleExpression: new("rate(1 minute)"),
 		State:              new("ENABLED"),

@@ -106,6 +106,7 @@ func TestFunctions(t *testing.T) {
 		"Environment.Variables.REPRISE_WORKFLOW": "invoices", "Environment.Variables.MODEL_KEY": "value-of-an-environment-variable",
 	})
 	plain.one(t, "Lambda::Function", "Redrive").want(t, map[string]string{"Timeout": "420", "MemorySize": "1769"})
+	connected.one(t, "Lambda::Function", "Sweeper").want(t, map[string]string{"MemorySize": "1024"})
 	connected.one(t, "Lambda::Function", "Redrive").want(t, map[string]string{"MemorySize": "3538"})
 	plain.one(t, "Events::Rule", "").want(t, map[string]string{"ScheduleExpression": "rate(1 minute)", "Targets": "{Arn=<SweeperFunction> Id=Sweeper}"})
 	for _, group := range plain.all(t, "Logs::LogGroup", "") {

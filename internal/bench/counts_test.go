@@ -2,6 +2,7 @@ package bench
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -85,6 +86,19 @@ func TestNoKeyIsFullAtTenThousandMessagesASecond(t *testing.T) {
 	for _, r := range rows {
 		if t.Log(r.measure, r.reprise); !r.met {
 			t.Errorf("%s: the target is %s", r.measure, r.target)
+		}
+	}
+}
+
+func TestAKeyWithoutShardsIsTheLimitOfManyShards(t *testing.T) {
+	sharded := &billing.KeyLoad{Units: 8 * keyMessages, Shards: map[string]bool{}}
+	for shard := range 16 {
+		sharded.Shards[fmt.Sprint(shard)] = true
+	}
+	loads := map[string]*billing.KeyLoad{"sharded": sharded, "single": {Units: keyMessages / 4, Shards: map[string]bool{"": true}}}
+	for shards, want := range map[int]string{16: "sharded 2000", 256: "single 4000"} {
+		if name, rate := busiest(loads, shards); fmt.Sprint(name, " ", rate) != want {
+			t.Errorf("%d shards: %s at %v, want %s", shards, name, rate, want)
 		}
 	}
 }

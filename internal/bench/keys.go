@@ -1,12 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reprise/reprise/internal/bench/billing"
@@ -26,6 +27,9 @@ const (
 	// keyMessages is enough to reach each of the default shards.
 	keyMessages = 200
 )
+
+// unaffectedByRate matches an operation's own keys, and those of a run, which is written once a round.
+var unaffectedByRate = regexp.MustCompile(` (payments/|runs?#)`)
 
 // surge is what happens to every message at once.
 type surge struct {
@@ -58,14 +62,9 @@ func keyRows(ctx context.Context) (rows []row, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name, err)
 		}
-		perShard := func(name string) int { return loads[name].Units / len(loads[name].Shards) }
-		name := slices.MaxFunc(slices.Sorted(maps.Keys(loads)), func(a, b string) int { return perShard(a) - perShard(b) })
-		units, shards := float64(loads[name].Units)/keyMessages, len(loads[name].Shards)
-		least := partitionUnits * float64(shards) / units
-		most := least
-		if shards == config.MinShards {
-			most *= config.MaxShards / config.MinShards
-		}
+		name, least := busiest(loads, config.MinShards)
+		_, most := busiest(loads, config.MaxShards)
+		units := float64(loads[name].Units) / keyMessages
 		rows = append(rows, row{
 			measure: fmt.Sprintf("Keys full at, with %d and %d shards: %s", config.MinShards, config.MaxShards, s.name),
 			reprise: fmt.Sprintf("%.0f and %.0f a second (%.1f units on %s)", least, most, units, name),
@@ -73,6 +72,19 @@ func keyRows(ctx context.Context) (rows []row, err error) {
 		})
 	}
 	return rows, nil
+}
+
+// busiest returns the key that would be full first with so many shards, and at how many messages a second.
+func busiest(loads map[string]*billing.KeyLoad, shards int) (name string, rate float64) {
+	fullAt := func(name string) float64 {
+		keys := len(loads[name].Shards)
+		if keys == config.MinShards {
+			keys = shards
+		}
+		return float64(partitionUnits*keys*keyMessages) / float64(loads[name].Units)
+	}
+	name = slices.MinFunc(slices.Sorted(maps.Keys(loads)), func(a, b string) int { return cmp.Compare(fullAt(a), fullAt(b)) })
+	return name, fullAt(name)
 }
 
 func (s surge) play(ctx context.Context) (loads map[string]*billing.KeyLoad, err error) {
@@ -116,8 +128,7 @@ func (s surge) play(ctx context.Context) (loads map[string]*billing.KeyLoad, err
 		}
 	}
 	loads = meter.Take()
-	// A run is written twice a second whatever its pace, and a page a few times in all.
-	maps.DeleteFunc(loads, func(name string, _ *billing.KeyLoad) bool { return strings.Contains(name, " run#") })
+	maps.DeleteFunc(loads, func(name string, _ *billing.KeyLoad) bool { return unaffectedByRate.MatchString(name) })
 	return loads, nil
 }
 

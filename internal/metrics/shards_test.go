@@ -71,6 +71,10 @@ func TestDossiersUseEveryShardAndSlotEvenly(t *testing.T) {
 	if empty > len(ledgers)/100 {
 		t.Errorf("%d of %d slots are unused", empty, len(ledgers))
 	}
+	store := s.spy()
+	if n := s.listed(); n != shards*each || store.requests > 5*shards {
+		t.Errorf("a walk found %d dossiers with %d queries", n, store.requests)
+	}
 }
 
 // noSingleWrites refuses what is not a transaction, as the number of shards is not.

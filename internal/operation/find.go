@@ -63,6 +63,8 @@ type stream struct {
 	query Query
 	items []Item
 	ended bool
+	// most is the limit that its queries grow to, so that a long walk takes few.
+	most int
 }
 
 // streams asks each shard for twice its share of a page, so that one query each usually fills it.
@@ -81,7 +83,7 @@ func (s Records) streams(f Filter, cursor string, pageSize, shards int) []*strea
 	add := func(index Index, prefix string) {
 		for shard := range shards {
 			query.Index, query.Partition = index, sharded(prefix, shard)
-			streams = append(streams, &stream{query: query})
+			streams = append(streams, &stream{query: query, most: pageSize})
 		}
 	}
 	open, closed := f.wants()
@@ -109,6 +111,7 @@ func (s Records) refill(ctx context.Context, st *stream) (err error) {
 	}
 	if st.ended = len(st.items) < st.query.Limit; !st.ended {
 		st.query.skipPast(st.items[len(st.items)-1])
+		st.query.Limit = min(4*st.query.Limit, st.most)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reprise/reprise/shared/failure"
 )
@@ -92,54 +93,60 @@ type Tally struct {
 	empty []Item
 }
 
-// Tally reads the counters.
+// maxPruned is how many empty counters one tally remembers for Prune.
+const maxPruned = 1000
+
+// Tally reads the counters. It sums each as it arrives, since there can be thousands for each group.
 func (s Records) Tally(ctx context.Context) (*Tally, error) {
-	shards, err := eachShard(ctx, s, func(shard int) (items []Item, _ error) {
+	t := &Tally{Open: map[Group]int64{}, Ledger: map[string]Ledger{}}
+	var mu sync.Mutex
+	open := map[string]int64{}
+	shards, err := s.Shards(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = s.env.Try(shards, readParallel, func(shard int) error {
 		for item, err := range s.env.Items(ctx, Query{Table: Dossiers, Partition: sharded(tallyPartition, shard), Limit: 1000}) {
 			if err != nil {
-				return nil, err
+				return err
 			}
-			items = append(items, item)
+			mu.Lock()
+			t.add(item, open)
+			mu.Unlock()
 		}
-		return items, nil
+		return nil
 	})
-	t := &Tally{Open: map[Group]int64{}, Ledger: map[string]Ledger{}}
-	for _, items := range shards {
-		for _, item := range items {
-			err = errors.Join(err, t.add(item))
+	for name, n := range open {
+		var g Group
+		if err := json.Unmarshal([]byte(name), &g); err != nil {
+			return t, fmt.Errorf("read a counter: %w", err)
 		}
+		t.Open[g] += n
 	}
 	return t, err
 }
 
-func (t *Tally) add(item Item) error {
+// add sums a group's counter into open, under the group's JSON.
+func (t *Tally) add(item Item, open map[string]int64) {
 	name := item.Sort[:strings.LastIndex(item.Sort, "#")]
-	if workflow, ok := strings.CutPrefix(name, ledgerPrefix); ok {
+	workflow, isLedger := strings.CutPrefix(name, ledgerPrefix)
+	switch {
+	case isLedger:
 		if t.Ledger[workflow] == nil {
 			t.Ledger[workflow] = Ledger{}
 		}
-		for counter, n := range item.Counts {
-			t.Ledger[workflow][counter] += n
-		}
-		return nil
-	}
-	if item.Counts["open"] == 0 {
+		t.Ledger[workflow].Add(item.Counts)
+	case item.Counts["open"] != 0:
+		open[strings.TrimPrefix(name, groupPrefix)] += item.Counts["open"]
+	case len(t.empty) < maxPruned:
 		t.empty = append(t.empty, item)
-		return nil
 	}
-	var g Group
-	if err := json.Unmarshal([]byte(strings.TrimPrefix(name, groupPrefix)), &g); err != nil {
-		return fmt.Errorf("read a counter: %w", err)
-	}
-	t.Open[g] += item.Counts["open"]
-	return nil
 }
 
-// Prune deletes up to limit counters that stood at zero in the tally and have not changed since.
-func (s Records) Prune(ctx context.Context, t *Tally, limit int) error {
-	empty := t.empty[:min(limit, len(t.empty))]
-	return s.env.Try(len(empty), readParallel, func(i int) error {
-		err := s.env.Store.Write(ctx, Write{Action: Delete, Item: Item{Key: empty[i].Key}, IfToken: empty[i].Token})
+// Prune deletes counters that stood at zero in the tally and have not changed since.
+func (s Records) Prune(ctx context.Context, t *Tally) error {
+	return s.env.Try(len(t.empty), readParallel, func(i int) error {
+		err := s.env.Store.Write(ctx, Write{Action: Delete, Item: Item{Key: t.empty[i].Key}, IfToken: t.empty[i].Token})
 		if _, changed := errors.AsType[*ConflictError](err); changed {
 			return nil
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/reprise/reprise/internal/operation"
 )
 
-// walkPage is how much of each index shard is read at once.
+// walkPage is the most that is read of an index shard at once.
 const walkPage = 100
 
 // Walk lists every dossier that matches, oldest first, up to the filter's limit.

@@ -47,7 +47,7 @@ func reportGauges(ctx context.Context, env *operation.Env) error {
 	if auditErr == nil {
 		auditErr = metrics.Count(ctx, env, names, audits, tally)
 	}
-	return errors.Join(booksErr, readErr, alertErr, auditErr, env.Records().Prune(ctx, tally, maxPruned))
+	return errors.Join(booksErr, readErr, alertErr, auditErr, env.Records().Prune(ctx, tally))
 }
 
 func newReading(w *config.Workflow, tally *operation.Tally) *reading {

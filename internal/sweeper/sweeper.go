@@ -22,7 +22,6 @@ type Report struct {
 const (
 	// dutyLimit bounds each duty, so that a backlog in one starves no other.
 	dutyLimit = 20 * time.Second
-	maxPruned = 1000
 	// parallelShards keeps a sweep within a function's memory and its 1,024 open files.
 	parallelShards = 32
 )
