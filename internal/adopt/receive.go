@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,7 +32,7 @@ type letter struct {
 func Receive(ctx context.Context, env *operation.Env, w *config.Workflow, m operation.Message) error {
 	if _, isReport := m.Attributes[ReportAttribute]; isReport {
 		// A report that cannot be read gets a dossier like any dead letter, so that someone sees it.
-		if err := Report(ctx, env, w, []byte(m.Body)); !errors.Is(err, ErrBadReport) {
+		if err := takeReport(ctx, env, w, []byte(m.Body), cmp.Or(m.SentAt, env.Now())); !errors.Is(err, ErrBadReport) {
 			return err
 		}
 	}
@@ -41,7 +42,7 @@ func Receive(ctx context.Context, env *operation.Env, w *config.Workflow, m oper
 	if err != nil {
 		return err
 	}
-	f := causeOf(env.Config, w, e, reported)
+	f := causeOf(env.Config, w, e, reported.Failure)
 	if _, isReport := m.Attributes[ReportAttribute]; isReport {
 		e.Shape = shapeBadReport
 		f = operation.Explain(w.Name, "", failure.FamilyPermanent, operation.CodeNotReplayable, whyNotReplayable(w.Adopt, e.Shape, "", nil))
@@ -97,13 +98,23 @@ func (d deadLetter) file(ctx context.Context) error {
 		if err == nil {
 			see(r, m)
 			fail(w, r, cause, act)
+			if r.Case.Adopted.Reportable = ""; d.envelope.Cause == nil && cause.Step == effectName {
+				r.Case.Adopted.Reportable = d.trace.partition
+			}
 		}
 		return err
 	})
-	if err == nil {
-		d.env.Log().Info("classified", "workflow", w.Name, "operation_id", r.ID, "code", d.cause.Code, "state", r.State())
+	if err != nil {
+		return err
 	}
-	return err
+	d.env.Log().Info("classified", "workflow", w.Name, "operation_id", r.ID, "code", d.cause.Code, "state", r.State())
+	if r.Case.Adopted == nil || r.Case.Adopted.Reportable != d.trace.partition {
+		return nil
+	}
+	if err := d.trace.noteFiled(ctx, r.Handle()); err != nil {
+		return err
+	}
+	return d.trace.revise(ctx, w, r)
 }
 
 // record finds the operation that the message belongs to, or admits a new one. Returning means
@@ -183,9 +194,13 @@ func see(r *operation.Record, m operation.Message) {
 func noteCopy(w *config.Workflow, r *operation.Record, m operation.Message, f operation.Failure, act operation.Act) {
 	see(r, m)
 	r.Note(act, "another copy was dead-lettered, with "+f.String())
-	if f.Family == failure.FamilyUnknown && r.State() != operation.NeedsReconciliation {
-		r.Quarantine(f, act)
-		r.SetStep(effect(w, operation.EffectUnknown, act.At))
-		r.AwaitReconciliation(w, act)
+	if f.Family != failure.FamilyUnknown {
+		return
+	}
+	if a := r.Case.Adopted; a != nil {
+		a.Reportable = ""
+	}
+	if r.State() != operation.NeedsReconciliation {
+		makeUnknown(w, r, f, act)
 	}
 }

@@ -37,12 +37,12 @@ func Replay(ctx context.Context, env *operation.Env, w *config.Workflow, r *oper
 	r.Attempts++
 	r.SetStep(effect(w, operation.EffectUnknown, now))
 	c.Grant, c.Approval, c.Correctors = operation.GrantTaken, nil, nil
-	c.Adopted.SentAt, c.Due = time.Time{}, now.Add(operation.DeliveryGrace)
+	c.Adopted.SentAt, c.Adopted.Reportable, c.Due = time.Time{}, "", now.Add(operation.DeliveryGrace)
 	if err := records.Save(ctx, r); err != nil {
 		return err
 	}
 
-	sendErr := send(ctx, env, w.Adopt.ReplayTo, payload, r.Group)
+	sendErr := sendBy(ctx, env, now.Add(sendWithin), w.Adopt.ReplayTo, payload, r.Group)
 	_, err = records.Apply(ctx, r, func(r *operation.Record) error {
 		switch act := env.Act(by); {
 		case !isOut(r) || r.Case.Generation != generation:
@@ -57,6 +57,20 @@ func Replay(ctx context.Context, env *operation.Env, w *config.Workflow, r *oper
 		return nil
 	})
 	return err
+}
+
+// sendWithin ends a replay's send well before the sweeper takes it to be cut short, and lets an
+// operator find that it never happened.
+const sendWithin = operation.DeliveryGrace / 4
+
+func sendBy(ctx context.Context, env *operation.Env, deadline time.Time, arn string, p operation.Payload, group string) error {
+	left := deadline.Sub(env.Now())
+	if left <= 0 {
+		return failure.Temporary(failure.CodeTimeout, "the replay's deadline passed before it was sent")
+	}
+	ctx, cancel := context.WithTimeout(ctx, left)
+	defer cancel()
+	return send(ctx, env, arn, p, group)
 }
 
 func send(ctx context.Context, env *operation.Env, arn string, p operation.Payload, group string) error {

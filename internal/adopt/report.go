@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/reprise/reprise/internal/config"
 	"github.com/reprise/reprise/internal/intake"
@@ -33,8 +34,12 @@ type report struct {
 }
 
 // Report takes a consumer's word on one delivery. A success confirms a replay. A failure becomes
-// the cause if the message is later dead-lettered, since the consumer's queue may yet retry it.
+// the cause only if the message is dead-lettered, since the consumer's queue may yet retry it.
 func Report(ctx context.Context, env *operation.Env, w *config.Workflow, data []byte) error {
+	return takeReport(ctx, env, w, data, env.Now())
+}
+
+func takeReport(ctx context.Context, env *operation.Env, w *config.Workflow, data []byte, sentAt time.Time) error {
 	var said report
 	if json.Unmarshal(data, &said) != nil || len(said.Body) == 0 || said.Success == (said.Error != "" || said.Status >= 300) {
 		return fmt.Errorf("%w: %s", ErrBadReport, whyNotReplayable(w.Adopt, shapeBadReport, "", nil))
@@ -44,11 +49,25 @@ func Report(ctx context.Context, env *operation.Env, w *config.Workflow, data []
 		payload.Body = []byte(text)
 	}
 	t := traceOf(env, w, payload)
-	if !said.Success {
-		return t.noteCause(ctx, classify(env.Config, w, failure.Observation{Status: said.Status, Error: said.Error}, false, payload.Body))
+	var err error
+	if said.Success {
+		err = t.succeed(ctx, w, operation.CleanEvidence(said.Evidence, payload.Body), sentAt)
+	} else {
+		err = t.noteCause(ctx, classify(env.Config, w, failure.Observation{Status: said.Status, Error: said.Error}, false, payload.Body), sentAt)
 	}
+	if err != nil {
+		return err
+	}
+	filed, err := t.noted(ctx, filedSort)
+	if filed == nil {
+		return err
+	}
+	return t.revise(ctx, w, filed)
+}
+
+func (t trace) succeed(ctx context.Context, w *config.Workflow, id string, sentAt time.Time) error {
 	// Should the message be dead-lettered after all, an earlier refusal no longer shows that nothing was done.
-	if err := env.Store.Write(ctx, t.forgetCause()); err != nil {
+	if err := t.env.Store.Write(ctx, t.forgetCause(sentAt)); err != nil {
 		return err
 	}
 	r, err := t.awaited(ctx)
@@ -56,14 +75,14 @@ func Report(ctx context.Context, env *operation.Env, w *config.Workflow, data []
 		return err
 	}
 	evidence := "reported by the consumer"
-	if !w.Sensitive && said.Evidence != "" {
-		evidence += ": " + operation.CleanEvidence(said.Evidence, payload.Body)
+	if !w.Sensitive && id != "" {
+		evidence += ": " + id
 	}
-	_, err = env.Records().Apply(ctx, r, func(r *operation.Record) error {
+	_, err = t.env.Records().Apply(ctx, r, func(r *operation.Record) error {
 		if !mayComeBack(r) {
 			return operation.ErrUnchanged
 		}
-		confirm(w, r, evidence, env.Act(byConsumer))
+		confirm(w, r, evidence, t.env.Act(byConsumer))
 		return nil
 	})
 	return err

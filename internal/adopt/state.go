@@ -41,6 +41,13 @@ func fail(w *config.Workflow, r *operation.Record, f operation.Failure, act oper
 	r.Move(operation.Quarantined, act, "its consumer gave it up")
 }
 
+// makeUnknown takes back that a parked operation's work is known not to have been done.
+func makeUnknown(w *config.Workflow, r *operation.Record, f operation.Failure, act operation.Act) {
+	r.Quarantine(f, act)
+	r.SetStep(effect(w, operation.EffectUnknown, act.At))
+	r.AwaitReconciliation(w, act)
+}
+
 // confirm closes the operation on the word of its consumer or of the lookup.
 func confirm(w *config.Workflow, r *operation.Record, evidence string, act operation.Act) {
 	step := effect(w, operation.StepDone, act.At)

@@ -24,6 +24,7 @@ type trace struct {
 
 const (
 	causeSort    = "cause"
+	filedSort    = "filed"
 	replayPrefix = "replay#"
 	returnPrefix = "return#"
 	// messageLife is the longest that SQS keeps a message.
@@ -46,11 +47,29 @@ func (t trace) item(sort string, data []byte) operation.Item {
 // noteReplay also forgets the reported cause, which was that of an earlier delivery.
 func (t trace) noteReplay(ctx context.Context, h operation.Handle) error {
 	sort := fmt.Sprintf("%s%014d#%s", replayPrefix, t.env.Now().UnixMilli(), h)
-	return t.env.Store.Write(ctx, operation.Write{Item: t.item(sort, []byte(h))}, t.forgetCause())
+	return t.env.Store.Write(ctx, operation.Write{Item: t.item(sort, []byte(h))}, t.forgetCause(t.env.Now()))
 }
 
-func (t trace) forgetCause() operation.Write {
-	return operation.Write{Action: operation.Delete, Item: t.item(causeSort, nil)}
+// forgetCause also keeps out the refusals that were sent before the given time, and are yet to be read.
+func (t trace) forgetCause(before time.Time) operation.Write {
+	data, _ := json.Marshal(reportedCause{Format: operation.Format, Since: before})
+	return operation.Write{Item: t.item(causeSort, data)}
+}
+
+// noteFiled records which operation the latest dead letter of this content went to.
+func (t trace) noteFiled(ctx context.Context, h operation.Handle) error {
+	return t.env.Store.Write(ctx, operation.Write{Item: t.item(filedSort, []byte(h))})
+}
+
+// noted loads the operation that the note of that name leads to, or nil.
+func (t trace) noted(ctx context.Context, sort string) (*operation.Record, error) {
+	item, err := t.env.Store.Get(ctx, t.item(sort, nil).Key)
+	if errors.Is(err, operation.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return t.follow(ctx, item)
 }
 
 // awaited returns the latest replay of this content that may still come back, or nil. Equal
@@ -80,13 +99,7 @@ func (t trace) noteReturn(ctx context.Context, m operation.Message, h operation.
 
 // returned gives the operation that a message has already been counted against, or nil.
 func (t trace) returned(ctx context.Context, m operation.Message) (*operation.Record, error) {
-	item, err := t.env.Store.Get(ctx, t.item(returnPrefix+operation.Digest(m.ID), nil).Key)
-	if errors.Is(err, operation.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	r, err := t.follow(ctx, item)
+	r, err := t.noted(ctx, returnPrefix+operation.Digest(m.ID))
 	if r == nil || !hasSeen(r, m) {
 		return nil, err
 	}
@@ -103,32 +116,40 @@ func (t trace) follow(ctx context.Context, note operation.Item) (*operation.Reco
 }
 
 type reportedCause struct {
-	Format  int               `json:"format"`
-	Failure operation.Failure `json:"failure"`
+	Format int `json:"format"`
+	// Failure, if there is one, is from a report that was sent at SentAt.
+	Failure *operation.Failure `json:"failure,omitempty"`
+	SentAt  time.Time          `json:"sent_at,omitzero"`
+	// Since is the latest replay or success. A refusal from before it is about an earlier delivery.
+	Since time.Time `json:"since,omitzero"`
 }
 
-// cause returns the failure that the consumer last reported, or nil, and the token of that note.
-func (t trace) cause(ctx context.Context) (*operation.Failure, string, error) {
+// cause returns what the consumer last reported, and the token of that note.
+func (t trace) cause(ctx context.Context) (reportedCause, string, error) {
 	item, err := t.env.Store.Get(ctx, t.item(causeSort, nil).Key)
 	if errors.Is(err, operation.ErrNotFound) {
-		return nil, "", nil
+		return reportedCause{}, "", nil
 	}
 	var noted reportedCause
 	if err == nil {
 		err = operation.Decode("a reported cause", item.Data, &noted)
 	}
 	if err != nil || t.env.Now().After(item.ExpiresAt) {
-		return nil, item.Token, err
+		return reportedCause{}, item.Token, err
 	}
-	return &noted.Failure, item.Token, nil
+	return noted, item.Token, nil
 }
 
 // noteCause keeps an earlier unknown: a later refusal says nothing of the delivery before it.
-func (t trace) noteCause(ctx context.Context, f operation.Failure) error {
+func (t trace) noteCause(ctx context.Context, f operation.Failure, sentAt time.Time) error {
 	earlier, token, err := t.cause(ctx)
-	if err != nil || earlier != nil && earlier.Family == failure.FamilyUnknown {
+	switch {
+	case err != nil:
 		return err
+	case earlier.Failure != nil && earlier.Failure.Family == failure.FamilyUnknown,
+		f.Family != failure.FamilyUnknown && sentAt.Before(earlier.Since):
+		return nil
 	}
-	data, _ := json.Marshal(reportedCause{Format: operation.Format, Failure: f})
+	data, _ := json.Marshal(reportedCause{Format: operation.Format, Failure: &f, SentAt: sentAt, Since: earlier.Since})
 	return t.env.Commit(ctx, operation.Write{Item: t.item(causeSort, data), IfToken: token, IfAbsent: token == ""})
 }

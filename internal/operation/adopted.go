@@ -23,6 +23,9 @@ type Adopted struct {
 	Letter string `json:"letter"`
 	// Seen holds the ids of its latest messages, to tell a second delivery from a return.
 	Seen []string `json:"seen"`
+	// Reportable names the content whose report may still change the cause. It is empty if the dead
+	// letter gave its own, or if a second copy came of which nothing is known.
+	Reportable string `json:"reportable,omitempty"`
 	// SentAt is set once the latest replay is known to have been accepted.
 	SentAt time.Time `json:"sent_at,omitzero"`
 	// Released means that it was given back to its queue.

@@ -140,7 +140,9 @@ func equal[T any](t *testing.T, what string, got, want T) {
 func (w *world) deploy(versions ...workflow.Definition) {
 	w.t.Helper()
 	w.ok(w.Deploy(executor.Unwrap(versions...)...))
-	w.Workers[w.name].Intercept = w.process.Intercept
+	if worker := w.Workers[w.name]; worker != nil {
+		worker.Intercept = w.process.Intercept
+	}
 }
 
 func (w *world) send(id string, input any) { w.t.Helper(); w.sendTo("", id, input) }
