@@ -81,16 +81,16 @@ type checker struct {
 	awaitingPerson map[*flow]int
 	closed         int
 	// unpurged counts the accounted dossiers that are still there, and awaited the messages yet to be
-	// sent again. Forgotten counts, by workflow, the dossiers whose ids were used again.
+	// sent. ClosedBefore counts, by workflow, the dossiers that were reopened or whose ids were reused.
 	unpurged, awaited int
-	forgotten         map[string]int64
+	closedBefore      map[string]int64
 }
 
 func newChecker(w *world) *checker {
 	return &checker{
 		w: w, messages: map[string]*message{}, byBody: map[[2]string]*tracked{}, byHandle: map[operation.Handle]*tracked{},
 		groups: map[[2]string][]*tracked{}, runs: map[string]*runClaims{},
-		failures: map[*process][]*tracked{}, awaitingPerson: map[*flow]int{}, forgotten: map[string]int64{},
+		failures: map[*process][]*tracked{}, awaitingPerson: map[*flow]int{}, closedBefore: map[string]int64{},
 	}
 }
 
@@ -133,7 +133,7 @@ func (c *checker) operationsOf(m operation.Message) []*tracked {
 
 func (c *checker) received(s *source, batch []operation.Message) {
 	for _, m := range batch {
-		if s.queue.Dead && c.operationsOf(m) != nil {
+		if s.queue.Dead && s.flow.work != nil && c.operationsOf(m) != nil {
 			c.w.reached("dead-lettered by SQS")
 		}
 	}
@@ -203,7 +203,8 @@ func (c *checker) corrected(o *tracked, rerun []string) {
 // requested is an effect's request leaving. Known is the entry that the target will take it for.
 func (c *checker) requested(o *tracked, e effect, known *entry) {
 	c.running(o)
-	c.require(o.record != nil && o.record.closure == "", checkDoubled, o, "sent effect %s while it was closed or unrecorded", e.name)
+	// An adopted operation has no lease, and may be abandoned at any point of its replay.
+	c.require(o.record != nil && o.record.closure == "" || o.flow.work == nil && o.givenUp, checkDoubled, o, "sent effect %s while it was closed or unrecorded", e.name)
 	for _, earlier := range o.entries {
 		if earlier.purpose == e.purpose && earlier != known && c.w.now < earlier.undoneAt && (!earlier.spare || earlier.name == e.name) {
 			c.require(false, checkDoubled, o, "sent effect %s again, though %s stands or is on its way (lands at %s)", e.name, earlier.name, earlier.landsAt)

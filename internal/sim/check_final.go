@@ -25,7 +25,7 @@ func (c *checker) stirring() string {
 		}
 	}
 	for _, f := range c.w.flows {
-		for _, s := range []*source{f.work, f.dead} {
+		for _, s := range f.sources() {
 			depth, err := c.w.direct.Queues.Depth(context.Background(), s.queue)
 			if c.must(err); depth != (operation.Depth{}) {
 				return fmt.Sprintf("queue %+v holds %+v", s.queue, depth)
@@ -54,7 +54,7 @@ func (c *checker) final() {
 		if o.state != "" {
 			input = c.finalDossier(o)
 		}
-		if c.w.reached("operation " + o.record.outcome); o.record.outcome == "completed" {
+		if c.w.reached("operation " + o.record.outcome); o.record.outcome == "completed" || o.record.outcome == "unconfirmed" {
 			c.completed(o, input)
 		} else {
 			c.require(o.givenUp && o.state == "abandoned", checkLost, o, "was given up, and no operator asked for that")
@@ -117,8 +117,8 @@ func (c *checker) counters() {
 		difference[fmt.Sprintln(g.Workflow, g.State, g.Family, g.Code, g.Cause, g.Step, g.Owner)] += n
 	}
 	for workflow, ledger := range tally.Ledger {
-		difference[workflow+" entered"] += ledger["entered"] - c.forgotten[workflow]
-		difference[workflow+" left"] += ledger["left"] - c.forgotten[workflow]
+		difference[workflow+" entered"] += ledger["entered"] - c.closedBefore[workflow]
+		difference[workflow+" left"] += ledger["left"] - c.closedBefore[workflow]
 	}
 	for _, o := range c.operations {
 		if o.state == "" {

@@ -39,7 +39,7 @@ func (c *checker) removed(item *operation.Item) {
 func (c *checker) sentAnew(o *tracked) {
 	c.require(c.expired(o), checkDoubled, o, "was recorded a second time within its retention")
 	if o.state != "" {
-		c.forgotten[o.flow.name]++
+		c.closedBefore[o.flow.name]++
 		c.require(o.purged, checkLost, o, "was recorded again over its dossier")
 	}
 	*o = tracked{flow: o.flow, order: o.order, body: o.body, flaw: o.flaw, elders: c.w.processes}

@@ -33,6 +33,8 @@ type claims struct {
 	needsPerson, purged bool
 	// granted lasts from a run's grant until a person has the operation again.
 	granted bool
+	// reopened means that it has been closed as unconfirmed, and its message then came back.
+	reopened bool
 }
 
 // record is the little that the checker reads of an operation's stored record.
@@ -125,7 +127,14 @@ func (c *checker) recordWritten(by *process, item *operation.Item) *tracked {
 		before, o.handle, c.byHandle[handle] = &record{}, handle, o
 	}
 	c.require(o.handle == handle, checkDoubled, o, "was recorded a second time, as %s", handle)
-	c.require(before.closure == "" || r.closure == before.closure || c.expired(o), checkTransitions, o, "changed after it was closed")
+	provisional := before.outcome == "unconfirmed" && o.flow.work == nil
+	c.require(before.closure == "" || r.closure == before.closure || provisional || c.expired(o), checkTransitions, o, "changed after it was closed")
+	if provisional && r.closure == "" {
+		c.closed--
+		c.closedBefore[r.workflow]++
+		o.reopened = true
+		c.w.reached("adopted operation reopened")
+	}
 	if o.record = r; before.closure == "" && r.closure != "" {
 		c.closed++
 	}
@@ -160,7 +169,8 @@ func (c *checker) historyWritten(o *tracked, item *operation.Item) {
 	for _, event := range gjson.GetBytes(item.Data, "events").Array() {
 		from, to := event.Get("from").Str, event.Get("to").Str
 		c.require(from == o.state && event.Get("actor").Str != "", checkTransitions, o, "has an event from %q, or by nobody", from)
-		c.require(from == to || slices.Contains(legalMoves[from], to), checkTransitions, o, "moved from %q to %q", from, to)
+		comesBack := o.reopened && from == "completed" && to == "failed_captured"
+		c.require(from == to || comesBack || slices.Contains(legalMoves[from], to), checkTransitions, o, "moved from %q to %q", from, to)
 		if o.state = to; from != to {
 			c.w.reached("move: " + from + " > " + to)
 		}
@@ -209,7 +219,9 @@ func (c *checker) runWritten(item *operation.Item) {
 	claims.run = run
 	inState := map[string]int{}
 	for o := range claims.marked {
-		inState[o.state]++
+		if inState[o.state]++; o.reopened && o.state != "completed" {
+			inState["completed"]++
+		}
 	}
 	switch {
 	case said.Initial != said.Completed+said.Abandoned+said.FailedAgain+said.Remaining,

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise/reprise/internal/adopt"
 	"github.com/reprise/reprise/internal/classifier"
 	"github.com/reprise/reprise/internal/executor"
 	"github.com/reprise/reprise/internal/operation"
@@ -59,6 +60,9 @@ func (w *world) poll(s *source) {
 			w.deadLetter(s.flow, batch)
 			continue
 		}
+		if s.flow.work == nil {
+			batch = w.holdBackReports(s, batch)
+		}
 		var delay time.Duration
 		if !s.flow.settings.FIFO() {
 			if w.strikes(reorderedDelivery) {
@@ -73,6 +77,18 @@ func (w *world) poll(s *source) {
 		}
 		w.deliver(s, delay, batch)
 	}
+}
+
+// holdBackReports returns what is left of a batch when some of a consumer's reports come later, or
+// will come again.
+func (w *world) holdBackReports(s *source, batch []operation.Message) []operation.Message {
+	return slices.DeleteFunc(batch, func(m operation.Message) bool {
+		if _, isReport := m.Attributes[adopt.ReportAttribute]; !isReport || !w.strikes(overtakenReport) {
+			return false
+		}
+		w.deliver(s, w.between(0, pick(w, 2*time.Second, 25*time.Second, 10*time.Minute)), []operation.Message{m})
+		return w.chance(0.7)
+	})
 }
 
 // deadLetter is what SQS does once a FIFO message has had all its receives. Waiting for those
@@ -152,6 +168,9 @@ type queues struct{ w *world }
 
 func (q queues) Send(ctx context.Context, queue operation.Queue, messages []operation.Outgoing) []error {
 	w, errs := q.w, make([]error, len(messages))
+	if queue.ARN != "" {
+		return []error{w.replay(messages[0].Body)}
+	}
 	err := w.call("send", queue.Workflow, troubledFactor/2, func() error {
 		w.check.sending(queue)
 		broken := map[string]bool{}

@@ -40,6 +40,8 @@ const (
 	lateReport
 	repeatedReport
 	lostReport
+	failedConsumer
+	overtakenReport
 	clockSkew
 	producerDuplicate
 	idConflict
@@ -82,6 +84,8 @@ var faults = [faultKinds]struct {
 	lateReport:          {"report comes late", 0.1},
 	repeatedReport:      {"report comes twice", 0.2},
 	lostReport:          {"report never comes", 0.04},
+	failedConsumer:      {"adopted consumer fails a replay", 0.3},
+	overtakenReport:     {"consumer's report read late, or again", 0.3},
 	clockSkew:           {"skewed clock", 0.7},
 	producerDuplicate:   {"producer sends twice", 0.03},
 	idConflict:          {"producer reuses an id", 0.004},

@@ -113,10 +113,15 @@ func (w *world) defineFlows() (*config.Config, error) {
 		{name: "contact", share: 3, effects: posts, http: lookupURL + credential + "evidence: {by: " + pick(w, "status", "lookup, within: "+jobTime.String()) + "}"},
 		{name: "ledger", share: 2, effects: []effect{charge}, http: "evidence: {field: id}, dedup_window: " + dedupWindow.String()},
 		{name: "task", share: 1, effects: posts, http: pick(w, lookupURL, "") + credential + "evidence: {by: report, within: " + jobTime.String() + "}", yaml: pick(w, "", "", "ordering: pause")},
+		{name: adoptedFlow, effects: posts},
 	}
 	var text strings.Builder
 	text.WriteString("breaker: {max_hold: 6m}\ngateway: {}\nredrive: {growth: 2, outcome_timeout: 4m, rounds_per_execution: 10}\nworkflows:\n")
 	for _, f := range w.flows {
+		if f.name == adoptedFlow {
+			fmt.Fprintf(&text, "  %s: {owner: team, id_from: id, adopt: {dlq: '%[2]s-dlq', replay_to: '%[2]s', quiet: 1m}}\n", f.name, adoptedARN)
+			continue
+		}
 		kind := "code: ./worker"
 		if f.http != "" {
 			kind = fmt.Sprintf("http: {url: 'http://target.invalid', undo: 'http://target.invalid/{key}', timeout: %s, settle: %s, %s}", callTimeout, settleTime, f.http)
@@ -130,10 +135,20 @@ func (w *world) defineFlows() (*config.Config, error) {
 	}
 	for _, f := range w.flows {
 		f.settings = cfg.Workflows[f.name]
-		f.work = &source{flow: f, queue: operation.WorkQueue(f.name)}
 		f.dead = &source{flow: f, queue: operation.DeadLetterQueue(f.name)}
+		if f.settings.Adopt == nil {
+			f.work = &source{flow: f, queue: operation.WorkQueue(f.name)}
+		}
 	}
 	return cfg, nil
+}
+
+// sources is the flow's queues. An adopted one has no work queue.
+func (f *flow) sources() []*source {
+	if f.work == nil {
+		return []*source{f.dead}
+	}
+	return []*source{f.work, f.dead}
 }
 
 func (w *world) flowNamed(name string) *flow {
@@ -144,7 +159,9 @@ func (w *world) flowNamed(name string) *flow {
 // loses its first.
 func (w *world) deploy() {
 	for _, f := range w.flows {
-		w.release(f, "1")
+		if f.work != nil {
+			w.release(f, "1")
+		}
 	}
 	f, at := w.flowNamed(versionedFlow), w.between(sendingTime/4, sendingTime)
 	w.after(at, func() { w.release(f, "1", "2") })

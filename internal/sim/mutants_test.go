@@ -42,6 +42,15 @@ var mutants = []mutant{
 		{"internal/httpflow/outcome.go", "case o.Delivery != 0 && o.Delivery != box.Deliveries:", "case false:"},
 		{"internal/httpflow/outcome.go", "Latest: o.Delivery != 0 || box.Deliveries == 1", "Latest: true"},
 	}},
+	{4, "a dead letter with no cause counts as not done", []edit{
+		{"internal/adopt/cause.go", "if w.Adopt.Idempotent {", "if true {"},
+	}},
+	{4, "a consumer's refusal counts for a later replay", []edit{
+		{"internal/adopt/trace.go", "sentAt.Before(earlier.Since)", "false"},
+	}},
+	{5, "an adopted replay is sent after its deadline", []edit{
+		{"internal/adopt/replay.go", "left := deadline.Sub(env.Now())", "left := time.Second"},
+	}},
 	{5, "an HTTP lookup does not wait for the target's work", []edit{
 		{"internal/httpflow/httpflow.go", "max(settings.Settle, settings.Evidence.Within)", "settings.Settle"},
 	}},

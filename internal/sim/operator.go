@@ -148,6 +148,10 @@ func (p operator) reconcile(o *tracked, d *operation.Dossier, target ops.Target)
 	}
 	// With a request on its way the answer is true only this instant, and Reprise must refuse it.
 	hasty := o.entry(key) != nil && o.entry(key).moving(p.now)
+	if hasty && o.flow.work == nil {
+		// Reprise cannot see into an adopted consumer's queue, so there it is for the operator to wait.
+		return
+	}
 	submit := func() {
 		p.act("reconcile", o, func() (*ops.Result, error) {
 			p.current.steady = hasty
@@ -186,7 +190,7 @@ func (p operator) correct(o *tracked, d *operation.Dossier, target ops.Target) {
 		how.Deadline = p.timeOfDay().Add(time.Hour)
 	}
 	saved := slices.DeleteFunc(slices.Clone(d.Steps), func(s operation.StepSummary) bool { return s.Key != "" || s.Status != "done" })
-	switch edits := p.whim(0.7); {
+	switch edits := o.flow.work != nil && p.whim(0.7); {
 	case d.FailureCode == "invalid_input" || (o.flaw == notJSON || o.flaw == noAmount) && d.OriginalInputReference == "":
 		whole := o.order
 		whole.Amount = max(1, whole.Amount)

@@ -114,7 +114,7 @@ func (w *world) compose(f *flow, id, group string, size int) *message {
 		if f.settings.Split != nil {
 			o.order.ID = "item-" + strconv.Itoa(i)
 		}
-		if share := min(0.5, flawedOperations/float64(w.options.Operations)); w.chance(share) || len(f.effects) > 1 && w.chance(2*share) {
+		if share := min(0.5, flawedOperations/float64(w.options.Operations)); f.work != nil && w.chance(share) || len(f.effects) > 1 && w.chance(2*share) {
 			o.flaw = flaw(1 + w.random.IntN(int(flawKinds)-1))
 			if len(f.effects) > 1 && w.chance(0.5) {
 				o.flaw = declined

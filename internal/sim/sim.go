@@ -118,6 +118,7 @@ func Run(options Options) (Report, error) {
 
 func (w *world) play() {
 	w.produce()
+	w.failInConsumer()
 	w.deploy()
 	for _, name := range []string{"first", "second", "third"} {
 		w.spawn(0, roleWorld, func() { w.operate(name) })
@@ -128,8 +129,9 @@ func (w *world) play() {
 		w.calm = w.now >= w.began+faultyTime
 		w.weather()
 		for _, f := range w.flows {
-			w.poll(f.work)
-			w.poll(f.dead)
+			for _, s := range f.sources() {
+				w.poll(s)
+			}
 		}
 		w.spawn(w.between(0, 10*time.Second), roleSweeper, func() { _, _ = sweeper.Sweep(context.Background(), w.env) })
 		if minute%15 == 0 {
