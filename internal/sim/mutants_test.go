@@ -38,6 +38,9 @@ var mutants = []mutant{
 	{4, "a lookup URL's error counts as absent", []edit{
 		{"internal/httpflow/httpflow.go", "case reply.Status == http.StatusNotFound:", "case reply.Status >= http.StatusBadRequest:"},
 	}},
+	{4, "every reported failure counts as not done", []edit{
+		{"internal/httpflow/outcome.go", "f.Latest && o.NothingHappened &&", "f.Latest &&"},
+	}},
 	{4, "a repeated report of a failure counts for a later delivery", []edit{
 		{"internal/httpflow/outcome.go", "case o.Delivery != 0 && o.Delivery != box.Deliveries:", "case false:"},
 		{"internal/httpflow/outcome.go", "Latest: o.Delivery != 0 || box.Deliveries == 1", "Latest: true"},

@@ -61,6 +61,12 @@ func TestMutants(t *testing.T) {
 	})
 }
 
+func TestEveryMutantStillApplies(t *testing.T) {
+	for _, m := range mutants {
+		m.overlay(t)
+	}
+}
+
 // overlay writes the mutated files aside, and returns the file that tells `go` to use them.
 func (m mutant) overlay(t *testing.T) string {
 	dir, replace := t.TempDir(), map[string]string{}
