@@ -5,13 +5,15 @@ import (
 	"errors"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/reprise/reprise/internal/operation"
 )
 
+// expired allows for a fast clock, and for a time to live that is in whole seconds.
 func (c *checker) expired(o *tracked) bool {
 	r := o.record
-	return r.closure != "" && !c.w.timeOfDay().Add(maxSkew).Before(r.closedAt.Add(c.w.env.Config.Retention.Std()))
+	return r.closure != "" && !c.w.timeOfDay().Add(maxSkew+time.Second).Before(r.closedAt.Add(c.w.env.Config.Retention.Std()))
 }
 
 // erasing is the deletion of all content under a prefix.
