@@ -34,7 +34,10 @@ type Config struct {
 }
 
 // The range of Shards. The least is the default, since every sweep and listing queries each.
-const MinShards, MaxShards = 16, 256
+const (
+	MinShards = 16
+	MaxShards = 256
+)
 
 // Names lists the workflows in a stable order.
 func (c *Config) Names() []string { return slices.Sorted(maps.Keys(c.Workflows)) }

@@ -170,6 +170,19 @@ func (w *world) deploy() {
 	}
 }
 
+// reshard raises the number of shards in every fourth seed, and then rolls that back.
+func (w *world) reshard() {
+	if w.options.Seed%4 != 3 {
+		return
+	}
+	at := w.between(0, sendingTime/2)
+	w.after(at, func() { w.env.Config.Shards = 24 })
+	w.after(at+w.between(time.Minute, faultyTime), func() {
+		w.env.Config.Shards = config.MinShards
+		w.reached("shards raised and rolled back")
+	})
+}
+
 func (w *world) release(f *flow, versions ...string) {
 	f.deployed, f.warm = nil, nil
 	f.releases++

@@ -143,6 +143,9 @@ var mutants = []mutant{
 	{0, "a change of owner leaves the counters alone", []edit{
 		{"internal/operation/tally.go", "if before == after {", "if before.State == after.State {"},
 	}},
+	{0, "readers go by the setting, not the most shards ever used", []edit{
+		{"internal/operation/shards.go", "	return shards, err\n}", "	return min(shards, s.env.Config.Shards), err\n}"},
+	}},
 	{0, "the sweeper sends nothing", []edit{
 		{"internal/sweeper/due.go", "operation.WorkQueue(r.Workflow)", "operation.DeadLetterQueue(r.Workflow)"},
 		{"internal/sweeper/due.go", "c.Resends++", ""},

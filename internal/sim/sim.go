@@ -120,6 +120,7 @@ func (w *world) play() {
 	w.produce()
 	w.failInConsumer()
 	w.deploy()
+	w.reshard()
 	for _, name := range []string{"first", "second", "third"} {
 		w.spawn(0, roleWorld, func() { w.operate(name) })
 	}

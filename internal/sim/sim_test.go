@@ -101,7 +101,7 @@ var expected = []string{
 	"code: worker_crashed", "code: id_conflict", "code: waiting_in_order", "code: group_moved", "code: dependency_down",
 	"code: effect_changed", "code: effect_not_met", "code: awaiting_outcome",
 	"report applied", "report stored", "report ignored", "run of several pages completed", "dossier purged",
-	"id used again after its retention", "replay to an adopted consumer",
+	"id used again after its retention", "replay to an adopted consumer", "shards raised and rolled back",
 }
 
 func requireCoverage(t *testing.T, total Report) {
