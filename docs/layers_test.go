@@ -14,7 +14,7 @@ const module = "github.com/reprise/reprise/"
 
 // layers is the table of architecture.md. A package may import its own row and those before it.
 var layers = [][]string{
-	{"shared/failure"},
+	{"shared/failure", "internal/redact"},
 	{"internal/config", "internal/operation", "internal/userfile", "internal/principal", "internal/envsecret", "internal/sqsrules"},
 	{
 		"internal/intake", "internal/executor", "internal/classifier", "internal/adopt", "internal/consumer",

@@ -102,7 +102,7 @@ func (t *target) readOutcome(ctx context.Context, o Outcome) (*receipt, operatio
 		if !readable || t.workflow.Sensitive {
 			return &receipt{}, operation.Failure{}
 		}
-		return &receipt{ID: operation.Clip(failure.Redact(known.scrub(o.Evidence)), maxID)}, operation.Failure{}
+		return &receipt{ID: operation.Clip(operation.CleanEvidence(known.scrub(o.Evidence)), maxID)}, operation.Failure{}
 	}
 	failed := cmp.Or(known.observe(t.classifier(false), *o.Failure),
 		failure.Permanent(failure.CodeUnclassified, "the target reported a failure and gave no reason"))

@@ -32,7 +32,7 @@ func (r receipt) Evidence() string {
 
 // without removes whatever a reported id echoes of the payload.
 func (r receipt) without(payload []byte) receipt {
-	r.ID = failure.Redact(r.ID, payload)
+	r.ID = operation.CleanEvidence(r.ID, payload)
 	return r
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/config"
+	"github.com/reprise/reprise/internal/redact"
 	"github.com/reprise/reprise/shared/failure"
 )
 
@@ -114,7 +115,7 @@ func (f Failure) String() string {
 
 // CleanEvidence makes a target's id fit for a dossier. No value in content survives in it.
 func CleanEvidence(id string, content ...[]byte) string {
-	return Clip(failure.Redact(id, content...), maxEvidence)
+	return Clip(redact.Evidence(id, content), maxEvidence)
 }
 
 // MaxNote bounds what an operator writes into a dossier.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/internal/consumer"
 	"github.com/reprise/reprise/internal/operation"
+	"github.com/reprise/reprise/internal/redact"
 )
 
 // Ask has the worker ask the target about an operation's unknown effects. If one stays unknown, a
@@ -44,15 +45,18 @@ type Verdict struct {
 // Check refuses a verdict that is wrong for any dossier.
 func (v Verdict) Check() error { return v.complete() }
 
-func (v *Verdict) complete() (err error) {
+func (v *Verdict) complete() error {
 	switch {
 	case !slices.Contains([]operation.Finding{operation.Absent, operation.Matching, operation.Different}, v.Finding):
 		return usagef("say what you found: --absent, --present or --different")
 	case v.Output != nil && (v.Finding == operation.Absent || !json.Valid(v.Output)):
 		return usagef("--output is the effect's answer as JSON, and goes with --present or --different")
 	}
-	v.Evidence, err = note("evidence (--evidence)", v.Evidence)
-	return err
+	if _, err := note("evidence (--evidence)", v.Evidence); err != nil {
+		return err
+	}
+	v.Evidence = redact.Evidence(v.Evidence, nil)
+	return nil
 }
 
 // Reconcile records an operator's answer about an unknown effect.

@@ -114,3 +114,13 @@ func TestSafetyRule11AReportOfADeliverySaysNothingOfItsUndo(t *testing.T) {
 		equal(t, "the effect", string(step.Status), want)
 	}
 }
+
+func TestEvidenceIsTheTargetsIDEvenIfThatLooksRandom(t *testing.T) {
+	const id = "0f8fad5b-d9cb-469f-a165-70867728950e"
+	w, s := newSite(t, "evidence: {by: report}")
+	w.order("a")
+	w.ok(w.Pump(w.ctx))
+	s.report(w, httpflow.Outcome{Evidence: id})
+	w.ok(w.Pump(w.ctx))
+	equal(t, "evidence", w.want("a", op.Completed, op.CodeAwaitingOutcome).Evidence, "reported by the target, id "+id)
+}

@@ -27,7 +27,7 @@ func inReview(t *testing.T) (*world, *shop) {
 }
 
 func (w *world) verdict(id string, finding op.Finding) (*ops.Result, error) {
-	return w.Operator.Reconcile(w.ctx, w.target(id), ops.Verdict{Finding: finding, Evidence: "ticket 12"})
+	return w.Operator.Reconcile(w.ctx, w.target(id), ops.Verdict{Finding: finding, Evidence: "no ch_3MmlLrLkdIwHu7ix0snN0B15"})
 }
 
 func TestAnAbsentEffectIsSentAgainUnderItsKey(t *testing.T) {
@@ -123,7 +123,7 @@ func TestOperatorVerdicts(t *testing.T) {
 		w.redrive(ready)
 		d := w.show("a")
 		equal(t, "state", d.CurrentState, c.state)
-		equal(t, "verdict", []string{d.Reconciliation.By, d.Reconciliation.Evidence}, []string{"operator", "ticket 12"})
+		equal(t, "verdict", []string{d.Reconciliation.By, d.Reconciliation.Evidence}, []string{"operator", "no ch_3MmlLrLkdIwHu7ix0snN0B15"})
 		s.wantCalls(t, "charge", c.sent)
 		s.wantCharged(t, "a")
 	}

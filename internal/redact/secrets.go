@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -48,25 +49,29 @@ const (
 var secretPatterns = []struct {
 	pattern func() *regexp.Regexp
 	check   func(string) bool
+	// needs holds characters of which every match has one. Most ids have none, which saves the search.
+	needs string
+	// isID reports a match that may just as well be an id.
+	isID func(string) bool
 }{
 	{pattern: lazy(`-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)`)},
 	{pattern: lazy(`\beyJ[\w-]{5,}(?:\.[\w-]*){0,4}`)},
 	{pattern: lazy(`\b(?:sk-|[sr]k_(?:live|test)_|whsec_|gsk_|xai-|pplx-|hf_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|shp(?:at|ca|pa|ss)_|ntn_|npm_|pat-[a-z]{2}\d-|SG\.|ya29\.|AIza)[\w*-](?:[\w.*-]{4,}[\w*-])`)},
 	{pattern: lazy(`\b(?:AKIA|ASIA)[A-Z0-9]{12,}`)},
-	{pattern: lazy(`[\w-]*\*{3,}[\w*-]+`)}, // A key that the provider masked only in part.
-	{pattern: lazy(`(?i)\b(?:bearer|basic) ([\w.~+/=-]{6,})`), check: notAWord},
-	{pattern: lazy(`(?i)\bauthorization["']?\s?[:=]\s?["'\[]*((?:(?:bearer|basic|token|digest|bot) )?[^\s"'\]]+)`), check: notVocabulary},
-	{pattern: lazy(`(?i)\bcookie["']?\s?[:=]\s?["'\[]*((?:[^\s;"]+; ?)*[^\s;"]+)`)},
-	{pattern: lazy(`(?i)` + secretName + `["']?\s?(?:=>|[:=])\s?(` + quotedValue + `|[^\s"']*[^\s"',;&)}])`), check: notVocabulary},
-	{pattern: lazy(`(?i)(?:password|passphrase|secret|token|api[ _-]?key)(?: provided| is| was)?:? (` + quotedValue + `|[^\s"',;]{4,})`), check: looksChosen},
-	{pattern: lazy(`[^\s:@/"']+:([^\s@]+)@(?:tcp|unix)\(`)},
-	{pattern: lazy(`[\pL\pN._%+-][\pL\pN._%+'-]*@[\pL\pN-]+(?:\.[\pL\pN-]+)+`)},
-	{pattern: lazy(`\b(?:\d{13,19}|\d{4}(?:[ .-]\d{4}){3}(?:[ -]\d{3}\b)?|\d{4}[ -]\d{6}[ -]\d{4,5})\b`)},
+	{pattern: lazy(`[\w-]*\*{3,}[\w*-]+`), needs: "*"}, // A key that the provider masked only in part.
+	{pattern: lazy(`(?i)\b(?:bearer|basic) ([\w.~+/=-]{6,})`), check: notAWord, needs: " "},
+	{pattern: lazy(`(?i)\bauthorization["']?\s?[:=]\s?["'\[]*((?:(?:bearer|basic|token|digest|bot) )?[^\s"'\]]+)`), check: notVocabulary, needs: ":="},
+	{pattern: lazy(`(?i)\bcookie["']?\s?[:=]\s?["'\[]*((?:[^\s;"]+; ?)*[^\s;"]+)`), needs: ":="},
+	{pattern: lazy(`(?i)` + secretName + `["']?\s?(?:=>|[:=])\s?(` + quotedValue + `|[^\s"']*[^\s"',;&)}])`), check: notVocabulary, needs: ":="},
+	{pattern: lazy(`(?i)(?:password|passphrase|secret|token|api[ _-]?key)(?: provided| is| was)?:? (` + quotedValue + `|[^\s"',;]{4,})`), check: looksChosen, needs: " "},
+	{pattern: lazy(`[^\s:@/"']+:([^\s@]+)@(?:tcp|unix)\(`), needs: "@"},
+	{pattern: lazy(`[\pL\pN._%+-][\pL\pN._%+'-]*@[\pL\pN-]+(?:\.[\pL\pN-]+)+`), needs: "@"},
+	{pattern: lazy(`\b(?:\d{13,19}|\d{4}(?:[ .-]\d{4}){3}(?:[ -]\d{3}\b)?|\d{4}[ -]\d{6}[ -]\d{4,5})\b`), isID: failsLuhn},
 	{pattern: lazy(`\b(?:[A-Z]{2}\d{2}(?:[ -]?[A-Z0-9]{4}){2,7}(?:[ -]?[A-Z0-9]{1,3})?|[a-z]{2}\d{2}(?: ?[a-z]{4})?(?: ?\d{4}){2,7}(?: ?\d{1,3})?)\b`), check: func(s string) bool { return len(s) >= 15 }},
 	{pattern: lazy(`\b\d{3}-\d\d-\d{4}\b|\B\+\d[\d ()-]{7,}\d`)}, // US social security and phone numbers.
-	{pattern: lazy(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)},
-	{pattern: lazy(`[\w+/=-]{20,}`), check: looksEncoded},
-	{pattern: lazy(`[\w+=-]{16,}`), check: looksRandom},
+	{pattern: lazy(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), isID: plainID},
+	{pattern: lazy(`[\w+/=-]{20,}`), check: looksEncoded, isID: plainID},
+	{pattern: lazy(`[\w+=-]{16,}`), check: looksRandom, isID: plainID},
 	// Databases and validators quote the row, which need not come from the payload.
 	{pattern: lazy(`Failing row contains \((.*)`)},
 	{pattern: lazy(`Key \([^=]*\)=\((.*?)(?:\) (?:already|is|conflicts)|$)`)},
@@ -74,15 +79,39 @@ var secretPatterns = []struct {
 	{pattern: lazy(`input_value=(.*?)(?:, input_type=|$)`)},
 }
 
-func maskSecrets(text string, m mask) {
+func maskSecrets(text string, m mask, keepIDs bool) {
 	for _, p := range secretPatterns {
+		if p.needs != "" && !strings.ContainsAny(text, p.needs) {
+			continue
+		}
 		for _, at := range p.pattern().FindAllStringSubmatchIndex(text, -1) {
 			start, end := at[len(at)-2], at[len(at)-1]
-			if p.check == nil || p.check(text[start:end]) {
+			if match := text[start:end]; (p.check == nil || p.check(match)) && (!keepIDs || p.isID == nil || !p.isID(match)) {
 				m.hide(start, end)
 			}
 		}
 	}
+}
+
+// plainID rules out what has base64's signs, or the length and mixed case of an AWS secret key.
+func plainID(s string) bool {
+	return !strings.ContainsAny(s, "+=") && (len(s) != 40 || s == strings.ToLower(s))
+}
+
+// failsLuhn reports digits that cannot be a card number.
+func failsLuhn(number string) bool {
+	sum, double := 0, false
+	for _, c := range slices.Backward([]byte(number)) {
+		if c < '0' || c > '9' {
+			return false
+		}
+		digit := int(c - '0')
+		if double {
+			digit = digit*2%10 + digit*2/10
+		}
+		sum, double = sum+digit, !double
+	}
+	return sum%10 != 0
 }
 
 // notVocabulary spares "token: expired".

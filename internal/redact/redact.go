@@ -25,14 +25,20 @@ const (
 )
 
 // Summary removes secrets, personal data and echoes of content from text.
-func Summary(text string, content [][]byte) string {
+func Summary(text string, content [][]byte) string { return summarize(text, content, false) }
+
+// Evidence is Summary for text whose purpose is to name a record in a target. It keeps what only
+// looks random, as ids do, and still removes whatever has the shape or the label of a secret.
+func Evidence(text string, content [][]byte) string { return summarize(text, content, true) }
+
+func summarize(text string, content [][]byte, keepIDs bool) string {
 	text, wasCut := cut(text, maxText)
 	// URLs go first: once decoded, a query or a password may hold spaces.
 	text = stripURLs(clean(strings.ReplaceAll(strings.ReplaceAll(text, hole, " "), `\/`, "/")))
 	text = stripURLs(clean(decode(strings.ReplaceAll(text, Marker, hole))))
 
 	m := make(mask, len(text))
-	maskSecrets(text, m)
+	maskSecrets(text, m, keepIDs)
 	if len(content) > 0 {
 		maskEchoes(text, m, content)
 	}
