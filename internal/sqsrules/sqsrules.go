@@ -22,7 +22,7 @@ var (
 	number        = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 )
 
-// CheckAttribute's error follows the attribute's name in a sentence.
+// CheckAttribute returns an error that follows the attribute's name in a sentence.
 func CheckAttribute(name, dataType, text string, binary []byte) error {
 	switch kind, _, _ := strings.Cut(dataType, "."); {
 	case len(name) > 256 || !attributeName.MatchString(name):

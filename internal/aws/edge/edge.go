@@ -21,7 +21,9 @@ func init() {
 	if os.Getenv(layout.ResourcesVariable) == "" {
 		return
 	}
-	if fitProcessors(); os.Getenv(layout.WorkflowVariable) == "" {
+	fitProcessors()
+	spaceCollections()
+	if os.Getenv(layout.WorkflowVariable) == "" {
 		return
 	}
 	if err := aws.ResolveEnvironment(context.Background()); err != nil {

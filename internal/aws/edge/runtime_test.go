@@ -19,3 +19,17 @@ func TestAFunctionUsesTheProcessorsThatItPaysFor(t *testing.T) {
 		}
 	}
 }
+
+func TestCollectionsAreSpacedUnlessGOGCIsSet(t *testing.T) {
+	defer func() { ballast = nil }()
+	for setting, want := range map[string]bool{"": true, "50": false} {
+		ballast = nil
+		t.Setenv("GOGC", setting)
+		spaceCollections()
+		runtime.GC()
+		var heap runtime.MemStats
+		if runtime.ReadMemStats(&heap); (heap.HeapAlloc > 6<<20) != want {
+			t.Errorf("GOGC=%q: the collector counts %d bytes", setting, heap.HeapAlloc)
+		}
+	}
+}
