@@ -7,6 +7,8 @@ CDK := .tools/node/node_modules/.bin/cdk
 GOLANGCI_LINT := .tools/golangci-lint/golangci-lint
 
 export CDK_DISABLE_CLI_TELEMETRY := true
+# A cache that checkouts share reports one's findings under another's paths, where no exclusion applies.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/golangci-lint-cache
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
