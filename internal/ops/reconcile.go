@@ -84,7 +84,7 @@ func (o *Operator) Reconcile(ctx context.Context, t Target, v Verdict) (*Result,
 		}
 		r.Answer(step, v.Finding, output, v.Evidence, act)
 		r.PreparedBy(o.name)
-		if len(r.StepsWhere(operation.Step.Unsettled)) == 0 {
+		if !r.HasUnsettled() {
 			r.Reconciled(w, automatic, act)
 		}
 		return nil

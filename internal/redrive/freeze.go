@@ -94,7 +94,7 @@ func (d *driver) mark(ctx context.Context, c *candidate) (err error) {
 
 func correctIfQuarantined(r *operation.Record, kind, note string, act operation.Act) {
 	switch {
-	case r.State() != operation.Quarantined || len(r.StepsWhere(operation.Step.Unsettled)) > 0:
+	case r.State() != operation.Quarantined || r.HasUnsettled():
 	case movedWithGroup(r):
 		r.Move(operation.Corrected, act, "it goes with its group")
 	default:
@@ -105,7 +105,7 @@ func correctIfQuarantined(r *operation.Record, kind, note string, act operation.
 func (d *driver) enrol(p *page, c candidate) {
 	run, f := d.run, c.Case.Failure
 	standing := pending
-	if len(c.StepsWhere(operation.Step.Unsettled)) > 0 {
+	if c.HasUnsettled() {
 		standing = unreconciled
 	}
 	place := Place{Page: p.Number, Index: len(p.Members)}

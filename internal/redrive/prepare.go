@@ -136,7 +136,7 @@ func (d *driver) takeBack(ctx context.Context) error {
 	back := make([]bool, len(seats))
 	err = d.env.Try(len(seats), parallelWrites, func(i int) error {
 		_, err := d.records.Update(ctx, seats[i].Handle, func(r *operation.Record) error {
-			if back[i] = d.owns(r) && obstacle(d.env, r, true) == "" && len(r.StepsWhere(operation.Step.Unsettled)) == 0; !back[i] {
+			if back[i] = d.owns(r) && obstacle(d.env, r, true) == "" && !r.HasUnsettled(); !back[i] {
 				return operation.ErrUnchanged
 			}
 			correctIfQuarantined(r, run.Request.Kind, run.Retry.Note, d.env.Act(run.Retry.By))

@@ -85,7 +85,7 @@ func MakePreview(ctx context.Context, env *operation.Env, request Request, enoug
 				continue
 			}
 			p.Eligible++
-			if len(c.StepsWhere(operation.Step.Unsettled)) > 0 {
+			if c.HasUnsettled() {
 				p.ToReconcile++
 			}
 			if cause := tallyCause(&causes, c.Record); samples[cause.Cause] == nil {

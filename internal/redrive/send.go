@@ -125,7 +125,7 @@ func (d *driver) screen(ctx context.Context, seats []seat) ([]*parcel, error) {
 			parcels = append(parcels, &parcel{seat: s, record: r, granted: true, sent: r.Case.Grant != operation.GrantIssued})
 		case r.Closed():
 			d.settleClosed(s, r)
-		case len(r.StepsWhere(operation.Step.Unsettled)) > 0:
+		case r.HasUnsettled():
 			d.skip(s, whyUnknown)
 		case r.Leased(d.env.Now()) && r.NeedsPerson():
 			// A rehearsal or an operator's errand, which will end.
