@@ -26,6 +26,8 @@ const (
 	partitionUnits = 1000
 	// keyMessages is enough to reach each of the default shards.
 	keyMessages = 200
+	// surgeTarget is the messages a second that the keys must take, with the most shards.
+	surgeTarget = 10_000
 )
 
 // unaffectedByRate matches an operation's own keys, and those of a run, which is written once a round.
@@ -40,18 +42,16 @@ type surge struct {
 	// redriven measures a redrive of the dossiers, in place of their opening.
 	redriven bool
 	ends     operation.State
-	// target is the messages a second that the keys must take, with the most shards.
-	target int
 }
 
 func surges() []surge {
 	denied := failure.Permanent(failure.CodePermissionDenied, "the key may not create payments")
 	busy := failure.Temporary(failure.CodeRateLimited, "the account has made too many requests")
 	return []surge{
-		{name: "quarantined at once", fault: denied, failures: 1, ends: operation.Quarantined, target: 10_000},
-		{name: "retried once", fault: busy, failures: 1, ends: operation.Completed, target: 10_000},
-		{name: "quarantined after four attempts", fault: busy, failures: 4, ends: operation.Quarantined, target: 10_000},
-		{name: "redriven", fault: denied, failures: 1, redriven: true, ends: operation.Completed, target: 10_000},
+		{name: "quarantined at once", fault: denied, failures: 1, ends: operation.Quarantined},
+		{name: "retried once", fault: busy, failures: 1, ends: operation.Completed},
+		{name: "quarantined after four attempts", fault: busy, failures: 4, ends: operation.Quarantined},
+		{name: "redriven", fault: denied, failures: 1, redriven: true, ends: operation.Completed},
 	}
 }
 
@@ -68,7 +68,7 @@ func keyRows(ctx context.Context) (rows []row, err error) {
 		rows = append(rows, row{
 			measure: fmt.Sprintf("Keys full at, with %d and %d shards: %s", config.MinShards, config.MaxShards, s.name),
 			reprise: fmt.Sprintf("%.0f and %.0f a second (%.1f units on %s)", least, most, units, name),
-			target:  fmt.Sprint(s.target, " a second"), met: most >= float64(s.target),
+			target:  fmt.Sprint(surgeTarget, " a second"), met: most >= surgeTarget,
 		})
 	}
 	return rows, nil

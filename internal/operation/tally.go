@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -44,7 +43,7 @@ func (r *Record) group() Group {
 		Cause: c.Failure.Cause, Step: c.Failure.Step, Owner: c.Owner,
 		// A replay in flight stays with those that are ready, which saves two counters a replay.
 		NeedsPerson: r.NeedsPerson() || c.State == ReplayReady,
-		Unknown:     c.State == NeedsReconciliation || c.State == Quarantined && slices.ContainsFunc(r.Recent, Step.Unsettled),
+		Unknown:     c.State == NeedsReconciliation || c.State == Quarantined && r.HasUnsettled(),
 		InReview:    c.State == Quarantined && c.Failure.Review,
 	}
 }

@@ -161,13 +161,20 @@ func (o *Operator) change(ctx context.Context, t Target, action func(*operation.
 
 // note checks and cleans words that go into a dossier. What is the flag that carries them.
 func note(what, text string) (string, error) {
-	switch {
-	case strings.TrimSpace(text) == "":
-		return "", usagef("%s is required", what)
-	case len(text) > operation.MaxNote:
-		return "", usagef("%s has %d bytes, and may have %d", what, len(text), operation.MaxNote)
+	if err := checkNote(what, text); err != nil {
+		return "", err
 	}
 	return operation.CleanNote(text), nil
+}
+
+func checkNote(what, text string) error {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return usagef("%s is required", what)
+	case len(text) > operation.MaxNote:
+		return usagef("%s has %d bytes, and may have %d", what, len(text), operation.MaxNote)
+	}
+	return nil
 }
 
 // allowed turns the reason why an action is not allowed, if there is one, into an error.

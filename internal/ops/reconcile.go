@@ -52,7 +52,7 @@ func (v *Verdict) complete() error {
 	case v.Output != nil && (v.Finding == operation.Absent || !json.Valid(v.Output)):
 		return usagef("--output is the effect's answer as JSON, and goes with --present or --different")
 	}
-	if _, err := note("evidence (--evidence)", v.Evidence); err != nil {
+	if err := checkNote("evidence (--evidence)", v.Evidence); err != nil {
 		return err
 	}
 	v.Evidence = redact.Evidence(v.Evidence, nil)

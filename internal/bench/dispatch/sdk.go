@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -87,10 +88,8 @@ func (q sdkQueues) Send(ctx context.Context, queue operation.Queue, messages []o
 		accepted[i] = map[string]string{"Id": strconv.Itoa(i)}
 	}
 	errs := q.adapter.Send(answering(ctx, map[string]any{"Successful": accepted}), queue, messages)
-	for _, err := range errs {
-		if err != nil {
-			return errs
-		}
+	if errors.Join(errs...) != nil {
+		return errs
 	}
 	return q.Queues.Send(ctx, queue, messages)
 }
