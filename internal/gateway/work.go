@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,19 +13,18 @@ import (
 	"github.com/reprise/reprise/internal/httpflow"
 	"github.com/reprise/reprise/internal/operation"
 	"github.com/reprise/reprise/internal/ops"
+	"github.com/reprise/reprise/internal/sqsrules"
 	"github.com/reprise/reprise/internal/userfile"
 )
 
 const (
 	groupHeader = "Reprise-Group"
 	// maxWorkBytes leaves room for the id within SQS's 1 MiB.
-	maxWorkBytes = 1<<20 - 2*maxIDBytes
+	maxWorkBytes = sqsrules.MaxBytes - 2*maxIDBytes
 	maxIDBytes   = 1024
 	// notInSQS are the characters that JSON allows and SQS does not.
 	notInSQS = "\uFFFE\uFFFF"
 )
-
-var groupName = regexp.MustCompile(`^[!-~]{0,128}$`)
 
 // work queues the body as one message.
 func (c *call) work(ctx context.Context) (int, any, error) {
@@ -53,7 +51,7 @@ func checkWork(w ops.Work) error {
 	switch {
 	case len(w.ID) > maxIDBytes || !utf8.ValidString(w.ID) || strings.ContainsFunc(w.ID, unicode.IsControl) || strings.ContainsAny(w.ID, notInSQS):
 		return fmt.Errorf("%s must be UTF-8 text of at most %d bytes", httpflow.OperationHeader, maxIDBytes)
-	case !groupName.MatchString(w.Group):
+	case w.Group != "" && !sqsrules.ValidID(w.Group):
 		return errors.New(groupHeader + " must be at most 128 ASCII letters, digits and punctuation marks, without spaces")
 	case len(w.Body) > maxWorkBytes:
 		return fmt.Errorf("the body has more than %d bytes in UTF-8", maxWorkBytes)

@@ -100,20 +100,16 @@ func (s Records) Tally(ctx context.Context) (*Tally, error) {
 	t := &Tally{Open: map[Group]int64{}, Ledger: map[string]Ledger{}}
 	var mu sync.Mutex
 	open := map[string]int64{}
-	shards, err := s.Shards(ctx)
-	if err != nil {
-		return nil, err
-	}
-	err = s.env.Try(shards, readParallel, func(shard int) error {
+	_, err := eachShard(ctx, s, func(shard int) (none struct{}, _ error) {
 		for item, err := range s.env.Items(ctx, Query{Table: Dossiers, Partition: sharded(tallyPartition, shard), Limit: 1000}) {
 			if err != nil {
-				return err
+				return none, err
 			}
 			mu.Lock()
 			t.add(item, open)
 			mu.Unlock()
 		}
-		return nil
+		return none, nil
 	})
 	for name, n := range open {
 		var g Group

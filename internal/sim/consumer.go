@@ -82,9 +82,7 @@ func (w *world) consume(o *tracked, fails bool) {
 
 func (w *world) toAdoptedQueue(delay time.Duration, m operation.Outgoing) {
 	dead := w.flowNamed(adoptedFlow).dead
-	w.check.awaited++
-	w.after(delay, func() {
-		w.check.awaited--
+	w.sendLater(delay, func() {
 		w.check.must(w.direct.Queues.Send(context.Background(), dead.queue, []operation.Outgoing{m})[0])
 		w.nudge(dead)
 	})

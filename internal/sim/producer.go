@@ -153,3 +153,12 @@ func (w *world) send(f *flow, messages ...*message) {
 	}
 	w.nudge(f.work)
 }
+
+// sendLater keeps the simulation from coming to rest before a message has been sent.
+func (w *world) sendLater(delay time.Duration, send func()) {
+	w.check.awaited++
+	w.after(delay, func() {
+		w.check.awaited--
+		send()
+	})
+}

@@ -38,11 +38,7 @@ func (w *world) leapToExpiry() {
 }
 
 func (w *world) sendAgain(m *message, delay time.Duration) {
-	w.check.awaited++
-	w.after(max(0, delay), func() {
-		w.check.awaited--
-		w.send(m.operations[0].flow, m)
-	})
+	w.sendLater(max(0, delay), func() { w.send(m.operations[0].flow, m) })
 }
 
 func (p operator) read(o *tracked, id string) {
