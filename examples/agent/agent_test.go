@@ -13,6 +13,9 @@ import (
 	"github.com/reprise/reprise/shared/workflowtest"
 )
 
+// large is in each request to the first model.
+const large = `"model":"large"`
+
 var (
 	settings = workflowtest.File("../../reprise.yaml")
 	// The ticket takes four turns: it reads two documents, of which one is missing, files a note and answers.
@@ -35,7 +38,6 @@ func serve(t *testing.T, faults ...standin.Fault) (*standin.Services, workflow.D
 }
 
 func TestATicketIsAnsweredAndFiledOnce(t *testing.T) {
-	const large = `"model":"large"`
 	for name, c := range map[string]struct {
 		faults          []standin.Fault
 		attempts, calls int
@@ -63,6 +65,13 @@ func TestATicketIsAnsweredAndFiledOnce(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNoCrashFilesTwice(t *testing.T) {
+	workflowtest.CrashEverywhere(t, settings, ticket, func() workflowtest.World {
+		stand, agent := serve(t, standin.Fault{Service: standin.Model, Kind: standin.Truncate, Match: large})
+		return workflowtest.World{Workflow: agent, Counts: func() map[string]int { return stand.Tally().Records }}
+	})
 }
 
 func TestEachTurnAndToolHasItsOwnBudget(t *testing.T) {

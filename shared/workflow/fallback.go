@@ -19,22 +19,13 @@ type Alternative[I, O any] struct {
 //
 // It passes over an alternative that fails or whose breaker is open, except the last, which is treated as an
 // ordinary step. If none has answered, a retry begins with the first again. It never falls back after an unknown
-// outcome, a business failure, failure.Insufficient, a panic, or an error that is [ErrStopped].
+// outcome, a business failure, failure.Insufficient, [Blame], a panic, or an error that is [ErrStopped].
 func Fallback[I, O any](ctx context.Context, name string, in I, alternatives ...Alternative[I, O]) (O, error) {
-	var zero O
-	input, err := encode("input of step "+name, in)
-	if err != nil {
-		return zero, err
-	}
 	bound := make([]executor.Alternative, len(alternatives))
 	for i, a := range alternatives {
 		if bound[i].Name = a.Name; a.Do != nil {
 			bound[i].Work = bind(a.Do, in)
 		}
 	}
-	output, err := executor.RunFallback(ctx, name, input, bound)
-	if err != nil {
-		return zero, err
-	}
-	return decode[O]("result of step "+name, output)
+	return runStep[O](ctx, name, in, func(input []byte) ([]byte, error) { return executor.RunFallback(ctx, name, input, bound) })
 }

@@ -73,6 +73,7 @@ func TestOnlyAnOperatorRaisesACap(t *testing.T) {
 	world.Equal(t, "calls after a redrive", len(s.Calls), 2)
 
 	for reason, limit := range map[string]config.Cap{
+		"reached its cap":   {},
 		"leaves it nothing": {Tokens: 200}, "can only be raised": {Tokens: 150}, "no cap on cost": {Cost: 5},
 	} {
 		w.RefusedWith(reason)(w.Operator.Correct(w.Ctx, w.Target("a"), operator.Correction{Note: "more", Cap: limit}))

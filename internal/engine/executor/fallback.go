@@ -64,10 +64,11 @@ func (c *call) checkAlternatives(alternatives []Alternative) error {
 // An unknown outcome says no such thing, and has stopped the attempt.
 func reasonToFallBack(err error) *failure.Error {
 	e, failed := errors.AsType[*stepError](err)
+	_, inputIsWrong := errors.AsType[blamed](err)
 	switch {
 	case errors.Is(err, errDown):
 		return errDown
-	case !failed || e.stopped || e.classified.Family == failure.FamilyBusiness:
+	case !failed || e.stopped || inputIsWrong || e.classified.Family == failure.FamilyBusiness:
 		return nil
 	}
 	switch e.classified.Code {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	op "github.com/reprise/reprise/internal/core/operation"
+	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/testkit/rig"
 	"github.com/reprise/reprise/internal/testkit/world"
 	"github.com/reprise/reprise/shared/failure"
@@ -138,6 +139,34 @@ func TestTheLastAlternativeDecidesHowAFallbackFails(t *testing.T) {
 	w.Settle()
 	w.Want("a", op.Completed, failure.CodeRateLimited)
 	world.Equal(t, "calls", s.Names(), []string{"first", "second", "first", "charge", "mail"})
+}
+
+func TestAnAlternativeThatBlamesAnEarlierStepCausesNoFallback(t *testing.T) {
+	w, s := world.NewShop(t, "")
+	s.On = func(ctx context.Context, c world.Call) error {
+		if c.Name == "first" {
+			return workflow.Blame(ctx, "read", failure.Permanent(failure.CodeInvalidInput, "it is empty"))
+		}
+		return nil
+	}
+	w.Deploy(world.Define("1", func(ctx context.Context, in world.Order) (r world.Receipt, err error) {
+		if _, err = world.Step(ctx, s, "read", in); err == nil {
+			_, err = workflow.Fallback(ctx, "ask", in.Item, model(s, "first"), model(s, "second"))
+		}
+		return r, err
+	}))
+	w.Order("a")
+	w.Pump()
+	w.Want("a", op.Quarantined, failure.CodeInvalidInput)
+	world.Equal(t, "calls", s.Names(), []string{"read", "first"})
+}
+
+func TestACorrectedAnswerIsCheckedAgainstItsType(t *testing.T) {
+	w, s := withFallback(t, "")
+	s.Fail("charge", failure.Business("declined", "not for sale"))
+	w.Order("a")
+	w.Pump()
+	w.RefusedWith("string is expected")(w.Operator.Correct(w.Ctx, w.Target("a"), operator.Correction{Note: "n", Step: "ask", Replace: []byte("7")}))
 }
 
 func TestAlternativesThatCannotBeToldApartAreRefused(t *testing.T) {
