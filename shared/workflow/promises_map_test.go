@@ -20,6 +20,12 @@ var (
 	named    = &workflow.Item[string, string]{Name: "named", Do: obey, ID: func(in string) string { return in }}
 )
 
+// nesting maps over the words of its input.
+var nesting = &workflow.Item[string, string]{Name: "nesting", Do: func(ctx context.Context, in string) (string, error) {
+	line, err := maps(obedient, 0, strings.Fields(in)...)(ctx)
+	return line.(string), err
+}}
+
 func obey(ctx context.Context, in string) (_ string, err error) {
 	switch in {
 	case "fail":
@@ -70,6 +76,7 @@ func TestWhatMapPromises(t *testing.T) {
 		"none may fail":             {handler: maps(obedient, 0, "a", "fail", "c"), want: "too_many_failures at m", calls: shouts(1)},
 		"one too many":              {handler: maps(obedient, 1, "fail", "fail", "c"), want: "too_many_failures at m", calls: shouts(0)},
 		"an item's wait runs out":   {handler: maps(obedient, 1, "await", "b"), then: after(time.Hour), want: `"wait_expired B"`},
+		"within an item":            {handler: maps(nesting, 0, "a sleep", "b"), want: `"A SLEEP B"`, took: 24 * time.Hour, calls: shouts(3)},
 		"equal ids":                 {handler: maps(named, 0, "a", "a"), want: "invalid_workflow at m", calls: shouts(0)},
 		"too many items":            {handler: maps(obedient, 0, make([]string, 10_001)...), want: "invalid_workflow at m", calls: shouts(0)},
 		"an item that is unlisted":  {handler: maps(unlisted, 0, "a"), want: "invalid_workflow at m"},

@@ -22,6 +22,8 @@ type (
 // promise is a handler, what happens to its operation "op" once that has started, and how it must end.
 type promise struct {
 	handler plot
+	// settings are further keys of the workflow.
+	settings string
 	// before comes ahead of the start. If then is nil, nothing happens but the passing of time.
 	before, then func(scene)
 	// want is the output as JSON, the wait as "at NAME", or the failure as "CODE at STEP".
@@ -32,7 +34,7 @@ type promise struct {
 }
 
 func versionOf(version string, handler plot) workflow.Definition {
-	spec := workflow.Spec{Name: "promises", Version: version, Items: []workflow.AnyItem{obedient, named}}
+	spec := workflow.Spec{Name: "promises", Version: version, Items: []workflow.AnyItem{obedient, named, nesting}}
 	return workflow.New(spec, func(ctx context.Context, _ struct{}) (any, error) { return handler(ctx) })
 }
 
@@ -54,7 +56,8 @@ func endOf(kit scene, id string) string {
 func keep(t *testing.T, promises map[string]promise) {
 	for name, p := range promises {
 		t.Run(name, func(t *testing.T) {
-			kit := workflowtest.New[struct{}](t, workflowtest.Defaults(), versionOf("1", p.handler))
+			settings := workflowtest.YAML("workflows: {promises: {owner: test, code: ., " + p.settings + "}}")
+			kit := workflowtest.New[struct{}](t, settings, versionOf("1", p.handler))
 			if p.before != nil {
 				p.before(kit)
 			}
@@ -149,6 +152,7 @@ func TestWhatSleepPromises(t *testing.T) {
 		"a second":                {handler: sleeps("a", time.Second), want: "null", took: time.Second},
 		"a year":                  {handler: sleeps("a", year), want: "null", took: year},
 		"a time that has passed":  {handler: sleeps("a", -time.Hour), then: after(0), want: "null"},
+		"past the deadline":       {handler: sleeps("a", year), settings: "deadline: 1h", then: after(61 * time.Minute), want: "deadline_passed at no step"},
 		"more than five years":    {handler: sleeps("a", 6*year), want: "invalid_workflow at a"},
 		"one name twice":          {handler: inTurn(sleeps("a", time.Second), sleeps("a", time.Second)), want: "invalid_workflow at a"},
 		"two in turn":             {handler: inTurn(steps("s"), sleeps("a", time.Minute), sleeps("b", time.Hour)), want: `["s"]`, took: 61 * time.Minute, calls: map[string]int{"s": 1}},
