@@ -37,6 +37,7 @@ var mayImport = map[string][]string{
 	"internal/testkit":    testkit,
 	"shared/failure":      core,
 	"shared/workflow":     engine,
+	"shared/client":       {"shared/client"},
 	"shared/producer":     adapter,
 	"shared/worker":       adapter,
 	"shared/tracing":      engine,

@@ -68,7 +68,7 @@ func (o *Operator) Cancel(ctx context.Context, t Target, c Cancellation) (*Cance
 		done.Warning = advice.Join(done.Warning, advice.Words(fmt.Sprintf("%d of its cancelled items have effects that stand, or may stand", done.withEffects)))
 	}
 	if done.ItemsOpen > 0 {
-		return done, refuseWith(r, advice.ItemsLeftOpen(done.ItemsOpen))
+		return done, refuseWith(r, advice.ItemsLeftOpen(advice.Scope{Workflow: r.Workflow(), ID: r.ID()}, done.ItemsOpen))
 	}
 	return done, nil
 }

@@ -99,16 +99,9 @@ func (o *Operator) Metrics(ctx context.Context, workflow string, days int) (*Met
 	m := &Metrics{Since: now.Truncate(monitor.Day).AddDate(0, 0, 1-days), Days: days}
 	var reasons map[string]int64
 	parts := []func() error{
-		func() error { return o.addLedger(ctx, m, workflows, now) },
+		func() error { return o.addLedger(ctx, m, filter.Workflow, workflows, now) },
 		func() (err error) {
 			reasons, err = o.records.Reasons(ctx, filter.Workflow, m.Since)
-			return err
-		},
-		func() error {
-			oldest, err := o.oldest(ctx, filter)
-			if oldest != nil {
-				m.OldestAgeSeconds = new(max(0, now.Sub(oldest.FirstFailedAt).Seconds()))
-			}
 			return err
 		},
 		func() error {
@@ -123,7 +116,7 @@ func (o *Operator) Metrics(ctx context.Context, workflow string, days int) (*Met
 	return m, nil
 }
 
-func (o *Operator) addLedger(ctx context.Context, m *Metrics, workflows []string, now time.Time) error {
+func (o *Operator) addLedger(ctx context.Context, m *Metrics, only string, workflows []string, now time.Time) error {
 	// The last 24 hours reach into yesterday.
 	days, tally, err := monitor.ReadDays(ctx, o.env, workflows, m.Since.Add(-monitor.Day))
 	if err != nil {
@@ -147,6 +140,12 @@ func (o *Operator) addLedger(ctx context.Context, m *Metrics, workflows []string
 		if group.Unknown && !group.Awaiting() && slices.Contains(workflows, group.Workflow) {
 			m.Unknown += n
 		}
+	}
+	oldest, err := o.records.OldestFailure(ctx, tally, only)
+	if err != nil {
+		return err
+	} else if oldest != nil {
+		m.OldestAgeSeconds = new(max(0, now.Sub(oldest.FirstFailedAt).Seconds()))
 	}
 	audits, err := monitor.Audits(ctx, o.env, workflows)
 	for i, audit := range audits {

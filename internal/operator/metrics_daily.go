@@ -21,7 +21,10 @@ type DailyWork struct {
 
 // Figures counts operations that completed, attempts that failed, and what models were paid.
 type Figures struct {
-	Completed   int64   `json:"completed"`
+	Completed int64 `json:"completed"`
+	// Items is the part of Completed that Maps ran, and Waits counts the waits that began.
+	Items       int64   `json:"items"`
+	Waits       int64   `json:"waits"`
 	Failed      int64   `json:"failed"`
 	ModelTokens int64   `json:"model_tokens"`
 	ModelCost   float64 `json:"model_cost"`
@@ -32,6 +35,10 @@ func (f *Figures) add(m port.Metric) {
 	switch whole := int64(math.Round(m.Value)); m.Name {
 	case port.MetricCompleted:
 		f.Completed += whole
+	case port.MetricItems:
+		f.Items += whole
+	case port.MetricWaits:
+		f.Waits += whole
 	case port.MetricFailed:
 		f.Failed += whole
 	case port.MetricModelTokens:

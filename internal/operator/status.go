@@ -17,6 +17,8 @@ import (
 type Status struct {
 	Open        int64 `json:"open"`
 	NeedsPerson int64 `json:"needs_person"`
+	// Awaiting is the part of Open that is healthy, and only waits.
+	Awaiting int64 `json:"awaiting"`
 	// Unknown counts the dossiers in which nobody knows yet whether an effect happened.
 	Unknown int64              `json:"unknown"`
 	Oldest  *operation.Dossier `json:"oldest,omitempty"`
@@ -72,7 +74,7 @@ func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error)
 		}
 	}
 	slices.SortFunc(s.Groups, byUrgency)
-	if s.Oldest, err = o.oldest(ctx, filter); err != nil {
+	if s.Oldest, err = o.records.OldestFailure(ctx, tally, filter.Workflow); err != nil {
 		return nil, err
 	}
 	err = o.env.Try(min(summarized, len(s.Groups)), summarized, func(i int) error {
@@ -92,13 +94,20 @@ func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error)
 	return s, err
 }
 
+// Failures is Groups without those that only wait.
+func (s *Status) Failures() []GroupStatus {
+	return slices.DeleteFunc(slices.Clone(s.Groups), GroupStatus.Awaiting)
+}
+
 func (s *Status) add(g GroupStatus) {
 	s.Groups = append(s.Groups, g)
 	s.Open += g.Count
 	if g.NeedsPerson {
 		s.NeedsPerson += g.Count
 	}
-	if g.Unknown && !g.Awaiting() {
+	if g.Awaiting() {
+		s.Awaiting += g.Count
+	} else if g.Unknown {
 		s.Unknown += g.Count
 	}
 }
@@ -119,6 +128,8 @@ func byUrgency(a, b GroupStatus) int {
 			return 0
 		case g.NeedsPerson:
 			return 1
+		case g.Awaiting():
+			return 3
 		}
 		return 2
 	}

@@ -105,3 +105,16 @@ func TestWaitsAreFilteredOrderedAndBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDaysFiguresCountItemsAndWaits(t *testing.T) {
+	w, _ := approvals(t, "")
+	for _, id := range []string{"p/each/#1", "p/each/#2", "p/each/#3"} {
+		send(w, id, "ok", `"yes"`)
+	}
+	w.Send("p", several)
+	w.Order("a")
+	w.Pump()
+	m, err := w.Operator.Metrics(w.Ctx, "", 1)
+	w.OK(err)
+	world.Equal(t, "figures", m.Daily[0].Figures, operator.Figures{Completed: 4, Items: 3, Waits: 1})
+}

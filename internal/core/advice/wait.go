@@ -37,8 +37,8 @@ func ItemsGoOn(s Scope) Text {
 }
 
 // ItemsLeftOpen is for a cancellation that could not close so many items.
-func ItemsLeftOpen(n int) Text {
-	return Words(strconv.Itoa(n) + " of its items could not be cancelled, and go on; cancel it again")
+func ItemsLeftOpen(s Scope, n int) Text {
+	return Words(strconv.Itoa(n)+" of its items could not be cancelled, and go on; try again with ").Command("cancel", s.args(), "--reason TEXT")
 }
 
 // ItemsNotErased is for a parent whose own content was erased.

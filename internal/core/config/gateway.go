@@ -5,6 +5,9 @@ type Gateway struct {
 	Auth GatewayAuth `json:"auth"`
 	// Token names the secret that holds the bearer token, as in "${ssm:/reprise/token}".
 	Token string `json:"token,omitempty"`
+	// Signals names the workflows to which callers may send signals, and Results those whose results they may read.
+	Signals []string `json:"signals,omitempty"`
+	Results []string `json:"results,omitempty"`
 	// Concurrency caps the requests that the function serves at once. Zero leaves it to Lambda.
 	Concurrency int `json:"concurrency,omitempty"`
 }

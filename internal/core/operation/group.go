@@ -23,6 +23,11 @@ type Group struct {
 // Awaiting reports whether the group is healthy: deliveries that wait for their outcome, or handlers that wait.
 func (g Group) Awaiting() bool { return g.Waiting || g.Code == CodeAwaitingOutcome && !g.NeedsPerson }
 
+// Awaiting is Group.Awaiting for one dossier.
+func (d *Dossier) Awaiting() bool {
+	return Group{Waiting: d.WaitingAt != "", Code: d.FailureCode, NeedsPerson: d.NeedsPerson}.Awaiting()
+}
+
 // group is zero for a record without an open dossier.
 func (r *Record) group() Group {
 	if r.data.Recovery == nil || r.Closed() {

@@ -17,7 +17,7 @@ const parallelWorkflows = 8
 type reading struct {
 	w      *config.Workflow
 	groups map[operation.Group]int64
-	// failing and unknown leave out the healthy deliveries that wait for their outcome.
+	// groups, failing, unknown and oldest leave out the dossiers that only wait.
 	open, failing, unknown int64
 	oldest                 time.Duration
 	leak                   int64
@@ -44,7 +44,7 @@ func Check(ctx context.Context, env *store.Env) error {
 			r.leak = audits[i].Value.Leak
 			r.gauge(env, Leak, float64(r.leak))
 		}
-		return r.measure(ctx, env)
+		return r.measure(ctx, env, tally)
 	})
 	alertErr := sendAlerts(ctx, env, readings)
 	if auditErr == nil {
@@ -70,17 +70,14 @@ func newReading(w *config.Workflow, tally *store.Tally) *reading {
 	return r
 }
 
-func (r *reading) measure(ctx context.Context, env *store.Env) error {
+func (r *reading) measure(ctx context.Context, env *store.Env, tally *store.Tally) error {
 	r.gauge(env, OpenDossiers, float64(r.open))
 	r.gauge(env, UnknownEffects, float64(r.unknown))
-	if r.open > 0 {
-		for found, err := range env.Records().Find(ctx, operation.Filter{Workflow: r.w.Name}, "", 1) {
-			if err != nil {
-				return err
-			}
-			r.oldest = max(0, env.Now().Sub(found.FirstFailedAt))
-			break
-		}
+	oldest, err := env.Records().OldestFailure(ctx, tally, r.w.Name)
+	if err != nil {
+		return err
+	} else if oldest != nil {
+		r.oldest = max(0, env.Now().Sub(oldest.FirstFailedAt))
 	}
 	r.gauge(env, OldestAge, r.oldest.Seconds())
 	return nil

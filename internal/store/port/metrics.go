@@ -24,7 +24,7 @@ const (
 )
 
 // WorkMetrics lists the figures that a MetricHistory answers for.
-var WorkMetrics = []string{MetricCompleted, MetricFailed, MetricModelTokens, MetricModelCost, MetricTokensSaved}
+var WorkMetrics = []string{MetricCompleted, MetricFailed, MetricModelTokens, MetricModelCost, MetricTokensSaved, MetricItems, MetricWaits}
 
 // MetricHistory reads back what Meters have recorded.
 type MetricHistory interface {

@@ -103,6 +103,11 @@ func (s *Stack) define(name string) workflow.Definition {
 		if read, err = workflow.Step(ctx, "check", read, check); err != nil {
 			return "", err
 		}
+		if in.Trouble == "large" {
+			if read.Customer, err = workflow.Await[string](ctx, "validation", 72*time.Hour); err != nil {
+				return "", err
+			}
+		}
 		return book.Run(ctx, read)
 	})
 }

@@ -14,7 +14,10 @@ import (
 // statusReport is what `status` prints.
 type statusReport struct {
 	*operator.Status
-	Metrics *operator.Metrics `json:"metrics"`
+	// Waits counts the operations that wait now. MoreWaits means that the count stopped there.
+	Waits     int               `json:"waits"`
+	MoreWaits bool              `json:"more_waits,omitempty"`
+	Metrics   *operator.Metrics `json:"metrics"`
 }
 
 func addDays(cmd *cobra.Command) *int {
@@ -23,7 +26,14 @@ func addDays(cmd *cobra.Command) *int {
 
 func (a *app) withMetrics(status *operator.Status, workflow string, days int) (statusReport, error) {
 	metrics, err := a.operator.Metrics(a.ctx, workflow, days)
-	return statusReport{status, metrics}, err
+	if err != nil {
+		return statusReport{}, err
+	}
+	waits, err := a.operator.Waits(a.ctx, operator.WaitFilter{Workflow: workflow, Limit: listPage})
+	if err != nil {
+		return statusReport{}, err
+	}
+	return statusReport{status, len(waits.Waiters), waits.More, metrics}, nil
 }
 
 func printMetrics(p *printer, m *operator.Metrics) {
@@ -39,9 +49,9 @@ func printMetrics(p *printer, m *operator.Metrics) {
 		return
 	}
 	p.line("")
-	t := p.table("", "DAY", "WORKFLOW", "COMPLETED", "BY REDRIVE", "FAILED", "MODEL TOKENS", "COST", "TOKENS SAVED")
+	t := p.table("", "DAY", "WORKFLOW", "COMPLETED", "BY REDRIVE", "ITEMS", "WAITS", "FAILED", "MODEL TOKENS", "COST", "TOKENS SAVED")
 	for _, d := range m.Daily {
-		t.row(d.Day, d.Workflow, d.Completed, d.Replay.Completed, d.Failed, d.ModelTokens, fmt.Sprintf("%.4f", d.ModelCost), d.TokensSaved)
+		t.row(d.Day, d.Workflow, d.Completed, d.Replay.Completed, d.Items, d.Waits, d.Failed, d.ModelTokens, fmt.Sprintf("%.4f", d.ModelCost), d.TokensSaved)
 	}
 	t.flush()
 }

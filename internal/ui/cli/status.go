@@ -40,7 +40,7 @@ func statusCommand(a *app) *cobra.Command {
 			return err
 		}
 		return a.print(report, func(p *printer) {
-			a.printStatus(p, status)
+			a.printStatus(p, report)
 			printMetrics(p, report.Metrics)
 			a.warnIfIdle("nothing moves")
 		})
@@ -48,16 +48,26 @@ func statusCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) printStatus(p *printer, s *operator.Status) {
-	if s.Open == 0 {
+func (a *app) printStatus(p *printer, s statusReport) {
+	switch {
+	case s.Open == 0:
 		p.line("%s", p.paint(good, "No open dossiers."))
-	} else {
-		p.line("%s: %d for a person, %d with an unknown effect.", p.paint(strong, count(s.Open, "open dossier")), s.NeedsPerson, s.Unknown)
+	case s.Open == s.Awaiting:
+		p.line("%s", p.paint(good, "No open failures."))
+	default:
+		p.line("%s: %d for a person, %d with an unknown effect.", p.paint(strong, count(s.Open-s.Awaiting, "open dossier")), s.NeedsPerson, s.Unknown)
 	}
 	if d := s.Oldest; d != nil {
 		p.line("The oldest, %s %s, first failed %s ago.", d.WorkflowName, d.OperationID, span(time.Since(d.FirstFailedAt)))
 	}
-	for _, g := range s.Groups[:min(len(s.Groups), statusGroups)] {
+	if waiting := count(s.Waits, "operation"); s.Waits > 0 {
+		if s.MoreWaits {
+			waiting += " or more"
+		}
+		p.advice("", a.advise(advice.Words("Waiting, and healthy: "+waiting+". See ").Command("waits")))
+	}
+	groups := s.Failures()
+	for _, g := range groups[:min(len(groups), statusGroups)] {
 		p.line("\n%s  %s  %s  %s", p.paint(strong, fmt.Sprintf("%5d", g.Count)), p.paint(strong, g.Workflow+" "+g.Code), p.state(g.State),
 			p.paint(faint, joined(", ", string(g.Family), labelled("step", g.Step), "cause "+g.Cause)))
 		if g.Summary != "" {
@@ -69,7 +79,7 @@ func (a *app) printStatus(p *printer, s *operator.Status) {
 			p.line("       %s", p.paint(faint, "Reprise is handling it."))
 		}
 	}
-	if more := len(s.Groups) - statusGroups; more > 0 {
+	if more := len(groups) - statusGroups; more > 0 {
 		p.line("\n%s not shown: add --workflow, or --json for all.", count(more, "smaller group"))
 	}
 	for _, run := range s.Runs {

@@ -47,6 +47,8 @@ func (c *Console) figuresOf(ctx context.Context, workflow string, open int64) *f
 	f := &figures{Metrics: m, Chart: arrivals(m.Arrivals), readAt: now, open: open}
 	for _, day := range m.Daily {
 		f.Work.Completed += day.Completed
+		f.Work.Items += day.Items
+		f.Work.Waits += day.Waits
 		f.Work.ModelTokens += day.ModelTokens
 		f.Work.ModelCost += day.ModelCost
 		f.Work.TokensSaved += day.TokensSaved

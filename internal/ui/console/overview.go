@@ -32,8 +32,8 @@ type overviewPage struct {
 	Figures  *figures
 }
 
-// Automatic counts the open dossiers that need nobody.
-func (p *overviewPage) Automatic() int64 { return p.Open - p.NeedsPerson }
+// Automatic counts the open dossiers that need nobody, and do not only wait.
+func (p *overviewPage) Automatic() int64 { return p.Open - p.NeedsPerson - p.Awaiting }
 
 // UnknownLink leads to the dossiers with an unknown effect. No filter selects
 // the quarantined ones among them, so if there are any it links to the
@@ -87,7 +87,7 @@ func (c *Console) overview(w http.ResponseWriter, r *http.Request) error {
 func groupRows(status *operator.Status, by string, scope url.Values) []*groupRow {
 	var rows []*groupRow
 	byList := map[string]*groupRow{}
-	for _, g := range status.Groups {
+	for _, g := range status.Failures() {
 		name := map[string]string{
 			"cause": g.Code, "workflow": g.Workflow, "owner": g.Owner,
 			"family": string(g.Family), "step": g.Step, "state": string(g.State),

@@ -68,9 +68,19 @@ func bearer(token func(context.Context) (string, error)) Auth {
 
 type signedKey struct{}
 
-// Signed marks a request whose signature Lambda has checked. The mark is in the context, where a caller cannot
-// set it.
-func Signed(ctx context.Context) context.Context { return context.WithValue(ctx, signedKey{}, true) }
+// Signed marks a request whose signature Lambda has checked, with the signer's ARN. The mark is in the context,
+// where a caller cannot set it.
+func Signed(ctx context.Context, by string) context.Context {
+	return context.WithValue(ctx, signedKey{}, by)
+}
+
+// callerOf names who made a request. All who have the token share one name.
+func callerOf(ctx context.Context) string {
+	if signer, signed := ctx.Value(signedKey{}).(string); signed {
+		return signer
+	}
+	return actor
+}
 
 // iam leaves the check to Lambda, and fails closed if the URL was opened to all by mistake.
 func iam(r *http.Request) error {

@@ -1,4 +1,4 @@
-// Package gateway is the HTTP entrance for work, failure reports and outcomes.
+// Package gateway is the HTTP entrance for work, failure reports, outcomes, signals and results.
 package gateway
 
 import (
@@ -35,6 +35,7 @@ type call struct {
 	*gateway
 	workflow *config.Workflow
 	header   http.Header
+	query    string
 	body     io.Reader
 }
 
@@ -91,7 +92,7 @@ func (g *gateway) read(w http.ResponseWriter, r *http.Request, maxBytes int64) (
 	} else if err != nil {
 		return nil, invalid(errors.New("the body broke off"))
 	}
-	return &call{g, g.env.Config.Workflows[name], r.Header, bytes.NewReader(body)}, nil
+	return &call{g, g.env.Config.Workflows[name], r.Header, r.URL.RawQuery, bytes.NewReader(body)}, nil
 }
 
 // refuse answers with a problem. Any other error is only logged, because it may hold content.
@@ -104,8 +105,6 @@ func (g *gateway) refuse(w http.ResponseWriter, err error) {
 	switch p.status {
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusMethodNotAllowed:
-		w.Header().Set("Allow", http.MethodPost)
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "5")
 	}
@@ -114,6 +113,7 @@ func (g *gateway) refuse(w http.ResponseWriter, err error) {
 
 func reply(w http.ResponseWriter, status int, answer any) {
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
 	encoder := json.NewEncoder(w)

@@ -6,30 +6,36 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/reprise/reprise/internal/engine/signal"
 )
 
 type route struct {
+	method   string
 	maxBytes int64
 	serve    func(*call, context.Context) (status int, answer any, err error)
 }
 
 var routes = map[string]route{
-	"/workflows/{name}/work":     {maxWorkBytes, (*call).work},
-	"/workflows/{name}/failures": {maxReportBytes, (*call).failures},
-	"/workflows/{name}/outcomes": {maxReportBytes, (*call).outcome},
+	"/workflows/{name}/work":     {http.MethodPost, maxWorkBytes, (*call).work},
+	"/workflows/{name}/failures": {http.MethodPost, maxReportBytes, (*call).failures},
+	"/workflows/{name}/outcomes": {http.MethodPost, maxReportBytes, (*call).outcome},
+	"/workflows/{name}/signals":  {http.MethodPost, signal.MaxData, (*call).signal},
+	"/workflows/{name}/result":   {http.MethodGet, 0, (*call).result},
 }
 
 // newMux handles wrong methods and unknown paths too, because ServeMux would not refuse them in JSON.
 func (g *gateway) newMux() *http.ServeMux {
 	mux := http.NewServeMux()
 	for pattern, route := range routes {
-		mux.HandleFunc("POST "+pattern, g.serve(route))
+		mux.HandleFunc(route.method+" "+pattern, g.serve(route))
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
-			g.refuse(w, problemf(http.StatusMethodNotAllowed, "wrong_method", "use POST"))
+			w.Header().Set("Allow", route.method)
+			g.refuse(w, problemf(http.StatusMethodNotAllowed, "wrong_method", "use %s", route.method))
 		})
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		g.refuse(w, problemf(http.StatusNotFound, "no_such_route", "the routes are POST /workflows/NAME/work, /failures and /outcomes"))
+		g.refuse(w, problemf(http.StatusNotFound, "no_such_route", "the routes are POST /workflows/NAME/work, /failures, /outcomes and /signals, and GET /workflows/NAME/result"))
 	})
 	return mux
 }
@@ -49,6 +55,6 @@ func withoutRedirects(r *http.Request) *http.Request {
 		target = "/"
 	}
 	routed := r.Clone(r.Context())
-	routed.URL, routed.RequestURI = &url.URL{Path: target}, ""
+	routed.URL, routed.RequestURI = &url.URL{Path: target, RawQuery: r.URL.RawQuery}, ""
 	return routed
 }

@@ -39,4 +39,15 @@ func (r *reader) checkGateway(k key, c *config.Config) {
 	r.require(g.Auth != config.GatewayToken || g.Token != "", k.at("token"), "is required with `auth: token`: use %s", config.SecretForms)
 	r.require(g.Auth != config.GatewayIAM || g.Token == "", k.at("token"), "is not used with `auth: iam`: remove one of them")
 	positive(r, k.at("concurrency"), g.Concurrency)
+	r.checkOpened(k.at("signals"), g.Signals, c)
+	r.checkOpened(k.at("results"), g.Results, c)
+}
+
+// checkOpened checks the workflows that a route of the gateway is opened to.
+func (r *reader) checkOpened(k key, names []string, c *config.Config) {
+	for _, name := range names {
+		w := c.Workflows[name]
+		r.require(w != nil, k, "names no workflow %q: %s", name, config.Suggest(name, c.Names()))
+		r.require(w == nil || w.Adopt == nil, k, "cannot name %s, which is adopted: Reprise sees only its failures", name)
+	}
 }

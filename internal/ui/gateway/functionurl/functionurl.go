@@ -21,14 +21,15 @@ type Handler = func(context.Context, events.LambdaFunctionURLRequest) (events.La
 func Serve(handler http.Handler) Handler {
 	return func(ctx context.Context, event events.LambdaFunctionURLRequest) (events.LambdaFunctionURLResponse, error) {
 		if a := event.RequestContext.Authorizer; a != nil && a.IAM != nil && a.IAM.UserARN != "" {
-			ctx = gateway.Signed(ctx)
+			ctx = gateway.Signed(ctx, a.IAM.UserARN)
 		}
 		var body io.Reader = strings.NewReader(event.Body)
 		if event.IsBase64Encoded {
 			body = base64.NewDecoder(base64.StdEncoding, body)
 		}
 		request := &http.Request{
-			Method: event.RequestContext.HTTP.Method, URL: &url.URL{Path: event.RawPath}, Header: http.Header{}, Body: io.NopCloser(body),
+			Method: event.RequestContext.HTTP.Method, URL: &url.URL{Path: event.RawPath, RawQuery: event.RawQueryString},
+			Header: http.Header{}, Body: io.NopCloser(body),
 		}
 		for name, value := range event.Headers {
 			request.Header.Set(name, value)
