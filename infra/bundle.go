@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/internal/adapter/aws/layout"
@@ -59,6 +60,10 @@ func bundle(compile compiler, c *config.Config, props Props, out string) (*bundl
 	b := &bundles{builtIn: map[string]string{}, workers: map[string]string{}}
 	for _, from := range sources {
 		dir, err := build(from, layout.ForWorkers(c, served[from]))
+		if err == nil {
+			hasSecrets := func(name string) bool { return len(config.SecretsIn(c.Workflows[name].Env)) > 0 }
+			err = addLauncher(compile, dir, props.Architecture, from.dir != "" && slices.ContainsFunc(served[from], hasSecrets))
+		}
 		if err != nil {
 			return nil, fmt.Errorf("build the worker of %s: %w", strings.Join(served[from], ", "), err)
 		}
@@ -77,6 +82,20 @@ func bundle(compile compiler, c *config.Config, props Props, out string) (*bundl
 		}
 	}
 	return b, nil
+}
+
+// addLauncher has an author's worker started by the launcher, if that is needed, so that its packages find the
+// secrets in the environment as they are initialised.
+func addLauncher(compile compiler, dir string, architecture Architecture, needed bool) error {
+	bootstrap, worker := filepath.Join(dir, "bootstrap"), filepath.Join(dir, layout.WorkerFile)
+	if !needed {
+		// An earlier synthesis may have left one.
+		return os.RemoveAll(worker)
+	}
+	if err := os.Rename(bootstrap, worker); err != nil {
+		return err
+	}
+	return compile(builtIn("launcher"), architecture, bootstrap)
 }
 
 // builtInConfig is the public configuration. The sweeper also gets the headers of adopted lookups.

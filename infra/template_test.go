@@ -114,9 +114,20 @@ func TestLogRetentionRoundsUp(t *testing.T) {
 }
 
 func TestEachPackageIsBuiltOnce(t *testing.T) {
-	want := []source{builtIn("http"), {filepath.Join("testdata", "worker"), "."}, builtIn("classifier"), builtIn("sweeper"), builtIn("redrive")}
+	want := []source{builtIn("http"), {filepath.Join("testdata", "worker"), "."}, builtIn("launcher"), builtIn("classifier"), builtIn("sweeper"), builtIn("redrive")}
 	if !slices.Equal(plainBuilds, want) {
 		t.Errorf("built %v, want %v", plainBuilds, want)
+	}
+}
+
+func TestOnlyAWorkerWithSecretsInItsEnvironmentHasALauncher(t *testing.T) {
+	for name, want := range map[string][2]string{"invoices": {builtIn("launcher").pkg, "."}, "crmsync": {builtIn("http").pkg, ""}} {
+		dir := filepath.Join(plain.dir, "asset."+strings.TrimSuffix(plain.one(t, "Lambda::Function", name).get("Code.S3Key"), ".zip"))
+		bootstrap, _ := os.ReadFile(filepath.Join(dir, "bootstrap"))
+		worker, _ := os.ReadFile(filepath.Join(dir, layout.WorkerFile))
+		if got := [2]string{string(bootstrap), string(worker)}; got != want {
+			t.Errorf("%s: the bootstrap and the worker are %q, want %q", name, got, want)
+		}
 	}
 }
 

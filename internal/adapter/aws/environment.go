@@ -2,12 +2,19 @@ package aws
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/reprise/reprise/internal/core/config"
 	"github.com/reprise/reprise/internal/store"
 )
+
+// resolvedVariable tells a worker that its launcher has done the work. A secret's own text may look like a reference.
+const resolvedVariable = "REPRISE_SECRETS_RESOLVED"
 
 // ResolveEnvironment replaces the references to secrets in this process's environment with their
 // values. Where there are none, it sets up no client.
@@ -18,22 +25,23 @@ func ResolveEnvironment(ctx context.Context) error {
 			referring[name] = value
 		}
 	}
-	if len(referring) == 0 {
+	if len(referring) == 0 || os.Getenv(resolvedVariable) != "" {
 		return nil
 	}
 	settings, err := LoadSettings(ctx)
 	if err != nil {
 		return err
 	}
-	clients := newClients(settings)
-	resolved, err := store.ResolveSecrets(ctx, &secrets{manager: clients.secretsManager, parameters: clients.ssm}, referring)
+	// With newClients, the launcher would link every other service too.
+	source := &secrets{manager: lazy(secretsmanager.NewFromConfig, settings), parameters: lazy(ssm.NewFromConfig, settings)}
+	resolved, err := store.ResolveSecrets(ctx, source, referring)
 	if err != nil {
 		return err
 	}
 	for name, value := range resolved {
 		if err := os.Setenv(name, value); err != nil {
-			return err
+			return fmt.Errorf("env.%s: %w", name, err)
 		}
 	}
-	return nil
+	return os.Setenv(resolvedVariable, "true")
 }

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"testing"
 	"time"
 
@@ -79,6 +80,16 @@ func (w *World) SendTo(group, id string, input any) {
 		body = []byte(text)
 	}
 	w.OK(w.Rig.Send(w.Ctx, w.Name, operator.Work{ID: id, Body: body, Group: group}))
+}
+
+// SendWith sends a good order with attributes, which are given as names and values in turn.
+func (w *World) SendWith(id string, attributes ...string) {
+	w.t.Helper()
+	m := message.Outgoing{Body: `{"item":"pen","cents":100}`, Attributes: map[string]message.Attribute{"operation_id": message.StringAttribute(id)}}
+	for pair := range slices.Chunk(attributes, 2) {
+		m.Attributes[pair[0]] = message.StringAttribute(pair[1])
+	}
+	w.OK(w.Env.Queues.Send(w.Ctx, port.WorkQueue(w.Name), []message.Outgoing{m})[0])
 }
 
 // Order sends a good order under each id. An id such as A1 goes to group A.

@@ -16,7 +16,8 @@ import (
 	"github.com/reprise/reprise/internal/store"
 )
 
-// Secrets are resolved before a worker's main function runs, because it may read them from its environment.
+// A worker with secrets in its settings is started by the launcher. This is for any other, such as one whose stack
+// adds a reference to its function: that is resolved before main runs.
 func init() {
 	if os.Getenv(layout.ResourcesVariable) == "" || os.Getenv(layout.WorkflowVariable) == "" {
 		return

@@ -37,7 +37,11 @@ func Worker(executor Executor) WorkerHandler {
 		if err != nil {
 			return nil, fmt.Errorf("read the SQS event: %w", err)
 		}
-		return json.Marshal(response(executor.Batch(ctx, messages(event))))
+		batch := messages(event)
+		for i, record := range event.Records {
+			addTraceParent(&batch[i], record.Attributes["AWSTraceHeader"])
+		}
+		return json.Marshal(response(executor.Batch(ctx, batch)))
 	}
 }
 

@@ -23,6 +23,8 @@ const (
 	WorkflowVariable = "REPRISE_WORKFLOW"
 	// ConfigFile lies beside the bootstrap binary.
 	ConfigFile = "reprise.json"
+	// WorkerFile is the worker's binary, where the bootstrap is the launcher.
+	WorkerFile = "worker"
 )
 
 // OutputKey starts the key of the stack output that holds a Manifest as JSON.
