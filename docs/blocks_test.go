@@ -16,7 +16,10 @@ var goBlock = regexp.MustCompile("(?ms)^[ \t]*```go\\b[^\n]*\n(.*?)^[ \t]*```")
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
-// compiledSources returns, without whitespace, every file that `go vet ./...` compiles.
+// tracedWorker needs OpenTelemetry's SDK, which this module must not pass on to its users. Its own tests build it.
+const tracedWorker = "../test/worker/testdata/traced/main.go"
+
+// compiledSources returns, without whitespace, tracedWorker and every file that `go vet ./...` compiles.
 func compiledSources(t *testing.T) (sources []string) {
 	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == ".." {
@@ -43,7 +46,11 @@ func compiledSources(t *testing.T) (sources []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sources
+	traced, err := os.ReadFile(tracedWorker)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return append(sources, squeeze(string(traced)))
 }
 
 func TestEveryGoBlockIsCompiled(t *testing.T) {

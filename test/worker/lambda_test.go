@@ -180,7 +180,7 @@ func TestABuiltWorker(t *testing.T) {
 		for children[id] != nil {
 			chain, id = append(chain, children[id].Name), hex.EncodeToString(children[id].SpanId)
 		}
-		world.Equal(t, "spans under the producer's", chain, []string{"attempt chat", "step ask", "HTTP GET"})
+		world.Equal(t, "spans under the producer's", chain, []string{"attempt chat", "step ask", "GET"})
 		world.Equal(t, "the trace that the model saw", in.model.Get("traceparent"), "00-"+producerTrace+"-"+id+"-01")
 	})
 }

@@ -106,7 +106,7 @@ func TestSpansContinueTheProducersTraceThroughWaitsItemsAndReplays(t *testing.T)
 	w.Redrive(world.Fixed)
 	w.Settle()
 	expect("in the parent's", "producer > rehearsal shop: yielded",
-		"attempt shop > effect charge: failed timeout", "producer > attempt shop: failed timeout",
+		"attempt shop > effect charge: failed connection_lost", "producer > attempt shop: failed connection_lost",
 		"producer > lookup charge: completed", "producer > attempt shop: completed")
 }
 

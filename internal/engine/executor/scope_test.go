@@ -3,6 +3,7 @@ package executor_test
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -18,11 +19,16 @@ func TestEveryCallSeesTheAttributesAndTheAttempt(t *testing.T) {
 	for _, tenant := range []string{"acme", strings.Repeat("acme", 1000)} {
 		w, s := world.NewShop(t, "")
 		var seen []string
+		faults := map[string]error{"woken 1": world.ErrDown, "charge 2": world.ErrDenied, "charge 3": world.ErrLost}
 		s.On = func(ctx context.Context, c world.Call) error {
 			attributes, err := workflow.Attributes(ctx)
-			seen = append(seen, fmt.Sprint(c.Name, " ", workflow.Attempt(ctx), " ", attributes["tenant"] == tenant))
+			if err != nil {
+				return err
+			}
+			call := fmt.Sprint(c.Name, " ", workflow.Attempt(ctx))
+			seen = append(seen, fmt.Sprint(call, " ", attributes["tenant"] == tenant))
 			attributes["tenant"] = "changed by the caller"
-			return err
+			return faults[call]
 		}
 		line := &workflow.Item[int, int]{Name: "line", Do: func(ctx context.Context, n int) (int, error) {
 			if err := workflow.Sleep(ctx, "nap", time.Hour); err != nil {
@@ -46,16 +52,16 @@ func TestEveryCallSeesTheAttributesAndTheAttempt(t *testing.T) {
 			}
 			return s.Charge.Run(ctx, in)
 		}))
-		s.Fail("woken", world.ErrDown)
-		s.Fail("charge", world.ErrDenied, world.ErrLost)
 		w.SendWith("a", "tenant", tenant)
-		w.Settle()
+		for range 3 {
+			w.Wait(61 * time.Minute)
+		}
 		w.SendWith("a", "tenant", "a duplicate's")
 		w.Correct("a", operator.Correction{})
 		w.Redrive(world.Ready)
 		w.Settle()
 		world.Equal(t, "calls", seen, []string{
-			"first 1 true", "woken 1 true", "woken 2 true", "in an item 1 true", "charge 2 true", "charge 3 true", "lookup 3 true",
+			"first 1 true", "woken 1 true", "woken 2 true", "in an item 1 true", "charge 2 true", "charge 3 true", "lookup charge 3 true",
 		})
 	}
 }
@@ -72,12 +78,20 @@ func TestAnAttributeThatAnErrorEchoesIsRedacted(t *testing.T) {
 }
 
 func TestLostAttributesAreAnErrorAndNotEmpty(t *testing.T) {
-	w, s := world.Refused(t, "", "a")
+	w, s := world.NewShop(t, "")
+	s.Fail("charge", world.ErrDenied)
+	w.SendWith("a", "tenant", "acme")
+	w.Settle()
 	s.On = func(ctx context.Context, _ world.Call) error {
 		_, err := workflow.Attributes(ctx)
 		return err
 	}
-	w.OK(w.Env.Blobs.Put(w.Ctx, w.Record("a").Attributes(), []byte("damaged")))
+	// Only the input comes back.
+	r := w.Record("a")
+	input, err := w.Env.Blobs.Get(w.Ctx, r.Input())
+	w.OK(err)
+	w.OK(w.Env.Blobs.DeletePrefix(w.Ctx, path.Dir(r.Attributes())+"/"))
+	w.OK(w.Env.Blobs.Put(w.Ctx, r.Input(), input))
 	w.Redrive(world.Fixed)
 	w.Settle()
 	w.Want("a", op.Quarantined, op.CodeContentMissing)
@@ -85,12 +99,14 @@ func TestLostAttributesAreAnErrorAndNotEmpty(t *testing.T) {
 
 func TestTheLoggerCarriesTheOperationAndTheStep(t *testing.T) {
 	w, s := world.NewShop(t, "")
-	s.On = func(ctx context.Context, _ world.Call) error { workflow.Logger(ctx).Info("inside"); return nil }
+	s.On = func(ctx context.Context, _ world.Call) error {
+		workflow.Logger(ctx).Info("inside")
+		return world.ErrDenied
+	}
 	w.Deploy(world.Define("1", func(ctx context.Context, in world.Order) (world.Receipt, error) {
 		workflow.Logger(ctx).Info("between")
 		return s.Charge.Run(ctx, in)
 	}, s.Charge))
-	s.Fail("charge", world.ErrDenied)
 	w.Order("a")
 	w.Settle()
 	w.Correct("a", operator.Correction{})

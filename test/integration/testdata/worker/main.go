@@ -15,6 +15,7 @@ import (
 	"github.com/reprise/reprise/shared/failure"
 	"github.com/reprise/reprise/shared/worker"
 	"github.com/reprise/reprise/shared/workflow"
+	"github.com/reprise/reprise/test/integration/testdata/worker/settings"
 )
 
 type job struct {
@@ -29,16 +30,13 @@ type job struct {
 	Refusal string `json:"refusal"`
 }
 
-// sourceKey is read before main, as early as any worker could.
-var sourceKey = os.Getenv("SOURCE_KEY")
-
 func call(ctx context.Context, method, path, key, body string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, method, os.Getenv("STANDINS")+path, strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}
 	request.Header.Set("Idempotency-Key", key)
-	request.Header.Set("Authorization", sourceKey)
+	request.Header.Set("Authorization", settings.SourceKey)
 	response, err := workflow.HTTPClient().Do(request)
 	if err != nil {
 		return "", err
@@ -91,7 +89,7 @@ func handle(ctx context.Context, j job) (string, error) {
 		}
 	}
 	if j.Refusal != "" {
-		return "", failure.Business("over_limit", "the limit is spent: %s (asked with %s)", j.Refusal, sourceKey)
+		return "", failure.Business("over_limit", "the limit is spent: %s (asked with %s)", j.Refusal, settings.SourceKey)
 	}
 	return book.Run(ctx, j.Reference)
 }
