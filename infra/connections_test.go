@@ -144,6 +144,28 @@ func TestTheGatewayIsOffOrAuthenticated(t *testing.T) {
 	}
 }
 
+func TestSignalsAndResultsAreGranted(t *testing.T) {
+	for who, policy := range map[string]cfnResource{
+		"the gateway": connected.one(t, "IAM::Policy", "Gateway"), "an operator": connected.one(t, "IAM::ManagedPolicy", "Operator"),
+	} {
+		for _, need := range [][2]string{
+			{"dynamodb:GetItem", "<Idempotency>"}, {"dynamodb:PutItem", "<Idempotency>"}, {"dynamodb:PutItem", "<Dossiers>"},
+			{"dynamodb:DeleteItem", "<Dossiers>"}, {"sqs:SendMessage", "arn:aws:sqs:eu-west-1:123456789012:Connected_work_scans"},
+		} {
+			if !allows(policy, need[0], need[1]) {
+				t.Errorf("%s may not %s on %s", who, need[0], need[1])
+			}
+		}
+		// Early signals, and waits, are listed in partitions that belong to no workflow.
+		if got := conditionsOn(policy, "dynamodb:PutItem"); got != "" {
+			t.Errorf("%s may write only when %s", who, got)
+		}
+		if got := allows(policy, "s3:GetObject", "<Payloads>/v1/scans/a.result/b"); got != (who == "the gateway") {
+			t.Errorf("%s may read a large result: %t", who, got)
+		}
+	}
+}
+
 func TestTheGatewayKnowsOnlyTheSecretsThatItScrubs(t *testing.T) {
 	policy := connected.one(t, "IAM::Policy", "Gateway")
 	asset := "asset." + strings.TrimSuffix(connected.one(t, "Lambda::Function", "Gateway").get("Code.S3Key"), ".zip")

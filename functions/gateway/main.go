@@ -1,4 +1,5 @@
-// Command gateway is the Lambda function behind the URL that takes work, failure reports and outcomes.
+// Command gateway is the Lambda function behind the URL that takes work, failure reports, outcomes and signals,
+// and gives results.
 package main
 
 import (

@@ -35,6 +35,7 @@ type Wait struct {
 	Kind  operation.WaitKind `json:"kind"`
 	Since time.Time          `json:"since"`
 	Until time.Time          `json:"until,omitzero"`
+	Woken bool               `json:"woken,omitempty"`
 }
 
 // Advice is what a person can do about it, if anything.
@@ -42,7 +43,7 @@ func (s *Standing) Advice() advice.Text {
 	switch scope := (advice.Scope{Workflow: s.WorkflowName, ID: s.OperationID}); {
 	case s.Status == operation.Failed:
 		return advice.SeeDossier(scope)
-	case s.Wait != nil && s.Wait.Kind == operation.WaitSignal:
+	case s.Wait != nil && s.Wait.Kind == operation.WaitSignal && !s.Wait.Woken:
 		return advice.SendSignal(scope, s.Wait.Name)
 	}
 	return nil
@@ -73,7 +74,7 @@ func (o *Operator) lookUp(ctx context.Context, t Target) (*Standing, *operation.
 		Tokens: r.Usage().Tokens(), Cost: r.Usage().Cost, Erased: r.Erased(),
 	}
 	if w := r.Waiter(); w != nil {
-		s.Wait = &Wait{Name: w.Name, Kind: w.Kind, Since: w.Since, Until: w.Until}
+		s.Wait = &Wait{Name: w.Name, Kind: w.Kind, Since: w.Since, Until: w.Until, Woken: w.Woken}
 	}
 	return s, r, nil
 }

@@ -37,7 +37,8 @@ type Wait struct {
 	Since Millis `json:"s"`
 	Until Millis `json:"u,omitempty"`
 	// Due is when the handler runs next, unless it is woken sooner.
-	Due Millis `json:"d"`
+	Due   Millis `json:"d"`
+	Woken bool   `json:"w,omitempty"`
 	// Timer is the id of a message that stays in the queue until then.
 	Timer string `json:"m,omitempty"`
 	// Remind, if set, is when the sweeper sends a message, since one should be on its way before.
@@ -122,7 +123,7 @@ func (r *Record) Wake(now time.Time, sending bool) bool {
 	if w == nil || !w.Due.Time().After(now) {
 		return false
 	}
-	if w.Due, w.Timer, w.Remind = MillisOf(now), "", 0; sending {
+	if w.Due, w.Woken, w.Timer, w.Remind = MillisOf(now), true, "", 0; sending {
 		w.Remind = MillisOf(now.Add(DeliveryGrace))
 	}
 	if r.HasDossier() {
@@ -150,6 +151,8 @@ type Waiter struct {
 	Until          time.Time `json:"until,omitzero"`
 	// Due is when the sweeper next takes it up.
 	Due time.Time `json:"due"`
+	// Woken means that a signal or an item has made it due, and it only waits for a worker.
+	Woken bool `json:"woken,omitempty"`
 }
 
 // Waiter describes an operation that waits, and is nil for any other.
@@ -162,7 +165,7 @@ func (r *Record) Waiter() *Waiter {
 	}
 	return &Waiter{
 		Format: Format, WorkflowName: r.data.Workflow, OperationID: r.data.ID, IdempotencyKey: r.Handle(),
-		Name: w.Name, Kind: w.Kind, Since: w.Since.Time(), Until: w.Until.Time(), Due: max(w.Due, w.Remind).Time(),
+		Name: w.Name, Kind: w.Kind, Since: w.Since.Time(), Until: w.Until.Time(), Due: max(w.Due, w.Remind).Time(), Woken: w.Woken,
 	}
 }
 

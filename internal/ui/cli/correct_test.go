@@ -1,16 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"io"
-	"log/slog"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/reprise/reprise/internal/core/config/configfile"
-	"github.com/reprise/reprise/internal/ui/devstack"
 	"github.com/reprise/reprise/shared/failure"
 	"github.com/reprise/reprise/shared/workflow"
 )
@@ -27,30 +21,9 @@ func TestAWrongCorrectionFailsTheCommandWithItsReason(t *testing.T) {
 		}
 		return read, err
 	})
-	cfg, err := configfile.Parse("reprise.yaml", []byte("workflows: {bills: {owner: finance, code: ./w}}"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir := t.TempDir()
-	stack, err := devstack.Start(t.Context(), devstack.Options{
-		Config: cfg, Dir: dir, Definitions: []workflow.Definition{bills}, Output: io.Discard, Logger: slog.New(slog.DiscardHandler),
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = stack.Stop() }()
-	run := func(args ...string) (int, string) {
-		var out bytes.Buffer
-		process := Process{Stdin: strings.NewReader("{}"), Stdout: &out, Stderr: &out, Getenv: func(string) string { return "" }}
-		status := Run(t.Context(), process, append(args, "--dir", dir, "--yes"))
-		return status, strings.Join(strings.Fields(out.String()), " ")
-	}
+	run := startBills(t, bills)
 	run("send", "bills", "-", "--id", "b1")
-	for shown, deadline := "", time.Now().Add(time.Minute); !strings.Contains(shown, "correct bills b1 --step extract --patch"); time.Sleep(20 * time.Millisecond) {
-		if _, shown = run("show", "bills", "b1"); time.Now().After(deadline) {
-			t.Fatalf("the advice never named the step: %s", shown)
-		}
-	}
+	run.until(t, "correct bills b1 --step extract --patch", "show", "bills", "b1")
 	for _, c := range []struct {
 		which, patch, says string
 		status             int

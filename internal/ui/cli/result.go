@@ -89,6 +89,9 @@ func (a *app) printStanding(p *printer, s *operator.Standing) {
 	}
 	if w := s.Wait; w != nil {
 		p.field("waits at", w.Name+" ("+string(w.Kind)+")")
+		if w.Woken {
+			p.field("woken", "it goes on as soon as a worker takes it")
+		}
 		p.field("since", moment(w.Since))
 		p.field("until", moment(w.Until))
 	}

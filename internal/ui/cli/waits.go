@@ -54,7 +54,9 @@ func (a *app) printWaits(waits *operator.Waits) error {
 			continue
 		}
 		left := "-"
-		if !w.Until.IsZero() {
+		if w.Woken {
+			left = "woken"
+		} else if !w.Until.IsZero() {
 			left = span(time.Until(w.Until))
 		}
 		t.row(w.WorkflowName, w.OperationID, w.Name, w.Kind, w.Owner, span(time.Since(w.Since)), left)

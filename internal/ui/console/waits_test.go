@@ -19,7 +19,7 @@ func TestAPersonFindsAWaitAndAnswersIt(t *testing.T) {
 	page := s.Get("waits?owner=finance-ops&kind=signal").Want(200, "validation", "1 wait,").Without("<img src=x", "P-1").Follow(id)
 	page.Without("<img src=x").Press("Send the signal", "data", `{"half`).Want(400, "data", `{"half`)
 	page.Press("Send the signal", "data", `"Ada"`, "form_key", "forged").Want(403)
-	page.Press("Send the signal", "data", `"Ada"`).Want(200, "Delivered")
+	page.Press("Send the signal", "data", `"Ada"`).Want(200, "Delivered", "it is woken").Follow(id).Want(200, "It is woken").Without("Send the signal")
 	page.Press("Send the signal", "data", `"Bob"`).Want(200, "Duplicate")
 	s.Pass(time.Second)
 	page.Press("Send the signal", "data", `"Bob"`).Want(409, "no longer waits", "Completed", "from operator")
