@@ -110,6 +110,26 @@ func TestSpansContinueTheProducersTraceThroughWaitsItemsAndReplays(t *testing.T)
 		"producer > lookup charge: completed", "producer > attempt shop: completed")
 }
 
+func TestAWaitThatRunsOutAndAnUndoHaveSpans(t *testing.T) {
+	w, s := world.NewShop(t, "")
+	exporter := record(t, w, world.Define("1", func(ctx context.Context, in world.Order) (world.Receipt, error) {
+		receipt, err := s.Charge.Run(ctx, in)
+		if err == nil {
+			_, err = workflow.Await[bool](ctx, "approval", time.Hour)
+		}
+		return receipt, err
+	}, s.Charge))
+	w.SendWith("a", "traceparent", traceParent)
+	w.Wait(2 * time.Hour)
+	w.Settle()
+	w.Done(w.Operator.Abandon(w.Ctx, w.Target("a"), operator.Abandonment{Reason: "nobody answered", Undo: true}))
+	world.Equal(t, "spans", outline(exporter.GetSpans()), []string{
+		"attempt shop > effect charge: completed", "producer > attempt shop: waiting",
+		"attempt shop > wait approval: expired", "producer > attempt shop: failed " + op.CodeWaitExpired,
+		"producer > undo charge: completed",
+	})
+}
+
 func TestSpansHoldNoContent(t *testing.T) {
 	const id = "ada@example.com"
 	for _, sensitive := range []bool{false, true} {

@@ -69,6 +69,14 @@ func awaitExit(t *testing.T, witness net.Conn) {
 	}
 }
 
+func TestAWorkerHasItsSecretAsItsPackagesAreInitialised(t *testing.T) {
+	t.Setenv("MODEL_KEY", "k-123")
+	options, said := optionsFor(t, strings.Replace(workerSettings(t, "1m", "healthy"), "env: {", `env: {KEY: "Bearer ${ssm:/model/key}", `, 1))
+	s := start(t, options)
+	send(t, s.Env(), port.WorkQueue("healthy"), "a", `{"id":"a"}`)
+	await(t, "the worker to print its key", func() bool { return strings.Contains(said.String(), "printed by a Bearer k-123") })
+}
+
 func TestWorkersThatCrashOrHangAreRecovered(t *testing.T) {
 	t.Parallel()
 	options, said := optionsFor(t, workerSettings(t, "1s", "healthy", "crashes", "hangs"))

@@ -21,10 +21,12 @@ type job struct {
 	Witness string `json:"witness"`
 }
 
+var key = os.Getenv("KEY")
+
 func init() { fmt.Print(`{"reply":{"error":"printed by init"}}`) }
 
 func handle(_ context.Context, j job) (string, error) {
-	fmt.Println(`{"reply":{}}`, "printed by", j.ID)
+	fmt.Println(`{"reply":{}}`, "printed by", j.ID, key)
 	marker, err := os.OpenFile(filepath.Join(os.Getenv("MARKERS"), j.ID), os.O_CREATE|os.O_EXCL, 0o600)
 	if os.IsExist(err) {
 		return "again", nil
