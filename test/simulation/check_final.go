@@ -47,6 +47,10 @@ func (c *checker) final() {
 			continue
 		}
 		o.accounted = true
+		// A stalled worker may claim a mended message that another has long since dropped as a duplicate.
+		if o.surplus && o.record.revision == 1 {
+			continue
+		}
 		// The claim of an item that never ran may land after its parent has been given up.
 		if o.parent != nil && o.parent.givenUp && (o.record == nil || o.record.revision == 1 && len(o.steps) == 0) {
 			continue

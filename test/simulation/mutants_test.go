@@ -226,7 +226,7 @@ var mutants = []mutant{
 		{"internal/engine/redrive/page.go", "d.move(s, abandoned)", "d.move(s, completed)"},
 	}},
 	{0, "a change of owner leaves the counters alone", []edit{
-		{"internal/store/tally.go", "if before == after {", "if before.State == after.State {"},
+		{"internal/store/tally.go", "if before == after &&", "if before.State == after.State &&"},
 	}},
 	{0, "readers go by the setting, not the most shards ever used", []edit{
 		{"internal/store/shards.go", "max(config.MinShards, stored.Value.Shards)", "min(max(config.MinShards, stored.Value.Shards), s.env.Config.Shards)"},

@@ -143,6 +143,9 @@ func (w *world) compose(f *flow, id, group string, size int) *produced {
 		} else if f.waits {
 			w.planWaits(o, id, 0.7)
 		}
+		if f.waits {
+			w.planCancel(o, id)
+		}
 		m.operations, bodies = append(m.operations, o), append(bodies, o.body)
 	}
 	if m.body = bodies[0]; f.settings.Split != nil {
