@@ -10,11 +10,11 @@ import (
 )
 
 func Example() {
-	type Validation struct {
-		Approved bool `json:"approved"`
+	type Decision struct {
+		Accept bool `json:"accept"`
 	}
 	var booking struct {
-		Booked string `json:"booked"`
+		RecordID string `json:"record_id"`
 	}
 	gatewayURL, token := os.Getenv("GATEWAY"), os.Getenv("TOKEN")
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
@@ -22,7 +22,7 @@ func Example() {
 
 	invoices := client.New(gatewayURL, "invoices", client.Token(token)) // or client.IAM(cfg)
 
-	receipt, err := invoices.Signal(ctx, "INV-7", "validation", Validation{Approved: true})
+	receipt, err := invoices.Signal(ctx, "INV-7", "validation", Decision{Accept: true})
 	if err == nil && !receipt.Counts() {
 		log.Println("not taken:", receipt.Result, receipt.By)
 	}

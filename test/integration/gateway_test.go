@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"github.com/reprise/reprise/internal/core/config"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/engine/redrive"
+	"github.com/reprise/reprise/shared/client"
 )
 
 // post calls the function URL. The emulator finds it by the Host header, so no name is looked up.
@@ -53,4 +55,46 @@ func TestTheGatewayTakesWorkOutcomesAndFailures(t *testing.T) {
 	succeed(2)
 	f.wantBalance(f.awaitRun(id, redrive.Completed), 1)
 	f.awaitTarget(2)
+}
+
+// toFunctionURL sends a request for the emulator's address as post does.
+type toFunctionURL struct{ host string }
+
+func (u toFunctionURL) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Host = u.host
+	return deployed.Settings.HTTPClient.Do(r)
+}
+
+func TestTheGatewayTakesSignalsAndGivesResults(t *testing.T) {
+	f := use(t, "echo")
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	c := client.New(emulator.String(), f.name, client.Token(gatewayToken))
+	c.HTTP.Transport = toFunctionURL{must(url.Parse(outputs["GatewayUrl"]))(t).Host}
+	signal := func(id string, size int, want client.Delivery) {
+		t.Helper()
+		if got := must(c.Signal(ctx, id, "size", size))(t); got.Result != want {
+			t.Errorf("the signal to %s is %+v, want %s", id, got, want)
+		}
+	}
+	// The larger result lies in the bucket.
+	const early, awaited, small, large = "early", "a+b #1", 3, 100_000
+	signal(early, small, client.Stored)
+	f.send(sendInput(early, `{"echo":true}`), sendInput(awaited, `{"echo":true}`))
+	f.eventually(func() string {
+		if answer := must(c.Result(ctx, awaited))(t); answer.Status != client.Waiting {
+			return "it is " + string(answer.Status)
+		}
+		return ""
+	})
+	signal(awaited, large, client.Delivered)
+	signal(awaited, small, client.Duplicate)
+	for id, size := range map[string]int{early: small, awaited: large} {
+		var result string
+		check(t, must(c.Wait(ctx, id))(t).Decode(&result))
+		if result != strings.Repeat("x", size) {
+			t.Errorf("the result of %s has %d bytes, want %d", id, len(result), size)
+		}
+	}
 }

@@ -25,7 +25,7 @@ var plainWorkflows = []string{
 }
 
 // scriptedWorkflows run testdata/worker.
-var scriptedWorkflows = []string{"crashes", "poison", "long", "undo", "secrets"}
+var scriptedWorkflows = []string{"echo", "crashes", "poison", "long", "undo", "secrets"}
 
 var (
 	standInURL string

@@ -2,10 +2,13 @@ package monitor_test
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
 	"github.com/reprise/reprise/internal/engine/monitor"
+	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/store/port"
 	"github.com/reprise/reprise/internal/testkit/world"
 	"github.com/reprise/reprise/shared/workflow"
@@ -50,4 +53,23 @@ func TestDossiersThatOnlyWaitAgeNothing(t *testing.T) {
 		w.OK(err)
 		equal(t, "awaiting, failing groups and the oldest", []any{status.Awaiting, len(status.Failures()), status.Oldest.OperationID}, []any{int64(waiters), 1, "failed"})
 	}
+}
+
+func TestADeliveryThatAwaitsItsReportAgesNothing(t *testing.T) {
+	target := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer target.Close()
+	w := world.Open(t, "crm", "gateway:\nworkflows: {crm: {owner: sales, alerts: {max_age: 1h, max_open: 1}, "+
+		"http: {url: '"+target.URL+"', evidence: {by: report, within: 3h}}}}")
+	alerts := alertKinds{}
+	w.Env.Alerter = alerts
+	w.Order("a", "b")
+	w.Wait(2 * time.Hour)
+	w.OK(monitor.Check(w.Ctx, w.Env))
+	waits, err := w.Operator.Waits(w.Ctx, operator.WaitFilter{Kind: "outcome", Limit: 10})
+	w.OK(err)
+	equal(t, "waits and alerts", []any{len(waits.Waiters), alerts}, []any{2, alertKinds{}})
+
+	w.Wait(2 * time.Hour)
+	w.OK(monitor.Check(w.Ctx, w.Env))
+	equal(t, "an age alert once no report has come", alerts[monitor.KindAge], true)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/reprise/reprise/internal/core/config"
 	"github.com/reprise/reprise/internal/core/operation"
@@ -60,11 +61,11 @@ func check(w *config.Workflow, id, name string, data []byte) error {
 		return fmt.Errorf("%w: workflow %s has no handler of yours that could await one", ErrInvalid, w.Name)
 	case id == "":
 		return fmt.Errorf("%w: it needs an operation's id", ErrInvalid)
-	case name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
+	case name == "" || len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return fmt.Errorf("%w: its name must be 1 to %d bytes of printable text", ErrInvalid, maxNameBytes)
 	case len(data) > MaxData:
 		return fmt.Errorf("%w: its data has %d bytes, and may have %d", ErrInvalid, len(data), MaxData)
-	case !json.Valid(data):
+	case !json.Valid(data) || !utf8.Valid(data):
 		return fmt.Errorf("%w: its data is not JSON", ErrInvalid)
 	}
 	return nil
@@ -132,7 +133,6 @@ func (s *sending) try(ctx context.Context) error {
 			// Its sender may have failed before waking the operation.
 			s.Result, s.By = Duplicate, first.By
 		default:
-
 			if !awaited || !wait.Due.Time().After(now) {
 				return s.storeAlone(ctx, box)
 			}

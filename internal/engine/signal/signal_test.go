@@ -134,7 +134,9 @@ func TestSignalsThatNoOperationCouldTakeAreRefused(t *testing.T) {
 		{"", "word", "1", "id"},
 		{"a", "", "1", "name"},
 		{"a", "a\nb", "1", "name"},
+		{"a", "\xff", "1", "name"},
 		{"a", "word", "yes", "not JSON"},
+		{"a", "word", "\"\xff\"", "not JSON"},
 		{"a", "word", `"` + strings.Repeat("x", signal.MaxData) + `"`, "bytes"},
 		{"a", "quote", "1", "takes no signal"},
 	} {

@@ -19,7 +19,7 @@ func signalCommand(a *app) *cobra.Command {
 		Short: "Give an operation the signal that it awaits",
 		Long: `Sends a signal in your name. It may come before the operation reaches that wait, and only the
 first counts. The exit status is 0 if this one counts, 8 if an earlier one does, and 9 if it is too late.`,
-		Example: `  reprise signal invoices INV-7 validation --data '{"approved":true}'
+		Example: `  reprise signal invoices INV-7 validation --data '{"accept":true}'
   reprise signal invoices INV-7 validation --file answer.json`,
 		Args: arguments(3, 3), ValidArgsFunction: a.workflowThen(cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {

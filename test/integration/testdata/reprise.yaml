@@ -25,6 +25,8 @@
 {{- end}}
 gateway:
   token: ${ssm:/integration/gateway}
+  signals: [echo]
+  results: [echo]
 dependencies:
   flaky: {failures: 1, cooldown: 3s, max_cooldown: 6s}
 # More than the default, so that the functions must record the number.

@@ -28,6 +28,8 @@ type job struct {
 	Parts []string `json:"parts"`
 	// Refusal, if set, is quoted in a failure that comes after the parts.
 	Refusal string `json:"refusal"`
+	// Echo awaits the signal "size", and returns so many letters.
+	Echo bool `json:"echo"`
 }
 
 func call(ctx context.Context, method, path, key, body string) (string, error) {
@@ -68,6 +70,10 @@ var book = &workflow.Effect[string, string]{
 }
 
 func handle(ctx context.Context, j job) (string, error) {
+	if j.Echo {
+		size, err := workflow.Await[int](ctx, "size", time.Hour)
+		return strings.Repeat("x", size), err
+	}
 	for i := range j.Seconds + 1 {
 		if _, err := workflow.Step(ctx, fmt.Sprint("read-", i), i, func(ctx context.Context, i int) (string, error) {
 			invocation, _ := lambdacontext.FromContext(ctx)
