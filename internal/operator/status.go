@@ -25,6 +25,7 @@ type Status struct {
 	// Groups come most urgent first: unknown effects, then the rest that need a person, by size.
 	Groups    []GroupStatus    `json:"groups"`
 	Workflows []WorkflowStatus `json:"workflows"`
+	Schedules []ScheduleStatus `json:"schedules,omitempty"`
 	// Runs are those that are running, paused or halted.
 	Runs []redrive.Report `json:"runs,omitempty"`
 }
@@ -88,6 +89,9 @@ func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error)
 		return nil, err
 	}
 	if s.Workflows, err = o.workflowStatus(ctx, filter.Workflow, open); err != nil {
+		return nil, err
+	}
+	if s.Schedules, err = o.schedules(ctx, filter.Workflow); err != nil {
 		return nil, err
 	}
 	s.Runs, err = o.Runs(ctx, 0)

@@ -29,7 +29,7 @@ var (
 	zoneName = regexp.MustCompile(`^(UTC|GMT|[A-Z][A-Za-z]+(/[A-Z][\w+-]*)+)$`)
 )
 
-// Times are the instants that an expression names in a time zone.
+// Times are the instants that an expression names in a time zone. The zero value has none.
 type Times struct{ spec *cron.SpecSchedule }
 
 // Zone loads a time zone by its IANA name. The caller puts the setting's name before the error.
@@ -78,6 +78,9 @@ func Parse(expression, zone string) (Times, error) {
 // fires as much later. When they go back, a time that they repeat fires only the first time, unless the
 // expression names every hour.
 func (t Times) Next(after time.Time) time.Time {
+	if t.spec == nil {
+		return time.Time{}
+	}
 	next := t.spec.Next(after)
 	for t.spec.Hour&everyHour != everyHour && repeated(next.In(t.spec.Location)) {
 		next = t.spec.Next(next)

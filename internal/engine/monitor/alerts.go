@@ -45,8 +45,9 @@ func sendAlerts(ctx context.Context, env *store.Env, readings []*reading) error 
 		unknown, unknownErr := r.unknownTooLong(ctx, env, w)
 		_, isPaused := paused[r.w.Name]
 		stalled, stallErr := w.Stall.check(ctx, env, r.w, isPaused)
-		conditions := slices.Concat(unknown, stalled, haltedRuns(r.w, runs), r.thresholds(), r.permanentCodes())
-		err := errors.Join(unknownErr, stallErr, w.Said.Tell(ctx, env.Alerter, env.Now(), conditions))
+		firings, firingsErr := scheduleConditions(ctx, env, r.w)
+		conditions := slices.Concat(unknown, stalled, firings, haltedRuns(r.w, runs), r.thresholds(), r.permanentCodes())
+		err := errors.Join(unknownErr, stallErr, firingsErr, w.Said.Tell(ctx, env.Alerter, env.Now(), conditions))
 		if w.Stall == before.Stall && w.UnknownSince.Equal(before.UnknownSince) && maps.Equal(w.Said, before.Said) {
 			return err
 		}

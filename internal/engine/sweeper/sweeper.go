@@ -1,5 +1,5 @@
-// Package sweeper takes up whatever is due, notices dead redrive runs, enforces retention and
-// reports the gauges. Sweeps may overlap, and may be cut short at any point.
+// Package sweeper fires schedules, takes up whatever is due, notices dead redrive runs, enforces retention
+// and reports the gauges. Sweeps may overlap, and may be cut short at any point.
 package sweeper
 
 import (
@@ -32,12 +32,14 @@ const (
 // Sweep does every duty once. One that fails does not stop the others.
 func Sweep(ctx context.Context, env *store.Env) (Report, error) {
 	started := env.Now()
+	fired, fireErr := fireSchedules(ctx, env)
 	report, dueErr := SendDue(ctx, env)
+	report.Sent += fired
 	var watchErr, purgeErr error
 	report.RunsPaused, watchErr = redrive.Watch(ctx, env)
 	report.Purged, purgeErr = Purge(ctx, env)
 	// The workflows come last, and start nothing late in a sweep: reading logs can take half of its minute.
-	return report, errors.Join(dueErr, watchErr, purgeErr, monitor.Check(ctx, env), sweepWorkflows(ctx, env, started.Add(dutyLimit)))
+	return report, errors.Join(fireErr, dueErr, watchErr, purgeErr, monitor.Check(ctx, env), sweepWorkflows(ctx, env, started.Add(dutyLimit)))
 }
 
 // Purge removes the operations, signals and runs whose retention is over, and counts the operations.

@@ -88,6 +88,7 @@ func (a *app) printStatus(p *printer, s statusReport) {
 	}
 	p.line("")
 	printWorkflows(p, s.Workflows)
+	a.printSchedules(p, s.Schedules)
 }
 
 func printWorkflows(p *printer, workflows []operator.WorkflowStatus) {
