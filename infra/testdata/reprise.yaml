@@ -12,10 +12,12 @@ workflows:
   digest:
     owner: research
     code: worker/
+    schedule: {cron: "0 7 * * *", time_zone: Europe/Berlin, input: {feed: news}}
   crm-sync:
     owner: sales-ops
     timeout: 30s
     ordering: pause
+    schedule: {cron: "@hourly"}
     http:
       url: https://crm.example.com/contacts
       headers:

@@ -21,7 +21,8 @@ const (
 // Now is the fake clock's time. It starts at the beginning of 2030.
 func (k *Kit[I]) Now() time.Time { return k.rig.Clock.Now() }
 
-// Advance moves the clock by exactly d, and runs whatever falls due on the way. Each wait ends on its second.
+// Advance moves the clock by exactly d, and runs whatever falls due on the way. Each wait ends on its second,
+// and the schedule fires on its minute.
 func (k *Kit[I]) Advance(d time.Duration) {
 	k.t.Helper()
 	if d < 0 {
@@ -41,6 +42,10 @@ func (k *Kit[I]) pass(until time.Time, signals map[string]any) {
 	k.t.Helper()
 	busySince := k.Now()
 	for stops := 0; ; stops++ {
+		var firing time.Time
+		if !until.IsZero() {
+			firing = k.fire()
+		}
 		k.check(k.process.Drain(k.t.Context()))
 		o, now := k.outlook(), k.Now()
 		switch settling := until.IsZero(); {
@@ -53,7 +58,7 @@ func (k *Kit[I]) pass(until time.Time, signals map[string]any) {
 		case settling && stops > maxStops:
 			k.check(errors.New("an operation still sleeps or polls after 10,000 turns: let the fake finish its job, or use Start and Advance"))
 		}
-		next := sooner(until, o.wakes)
+		next := sooner(sooner(until, firing), o.wakes)
 		if len(o.awaiting) > 0 {
 			wait, _ := o.awaiting[0].Wait()
 			next = sooner(next, wait.Due.Time())

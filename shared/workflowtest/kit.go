@@ -46,6 +46,7 @@ func New[I any](t testing.TB, settings Settings, versions ...workflow.Definition
 	k.process = crash.Attach(k.rig)
 	k.process.OnWrite = k.written
 	k.Deploy(versions...)
+	k.fire()
 	return k
 }
 

@@ -44,6 +44,8 @@ type tracked struct {
 	message string
 	items   *produced
 	surplus bool
+	// fired means that a schedule has sent it.
+	fired bool
 	// parent is set for an item of a Map, and lines for an operation that has such items.
 	parent *tracked
 	lines  []*tracked
@@ -90,6 +92,7 @@ type checker struct {
 	w              *world
 	operations     []*tracked
 	messages       map[string]*produced
+	firings        map[string]*tracked
 	byBody         map[[2]string]*tracked
 	mendedMessages map[string]mendedMessage
 	byHandle       map[operation.Handle]*tracked
@@ -113,7 +116,7 @@ func newChecker(w *world) *checker {
 	return &checker{
 		w: w, messages: map[string]*produced{}, byBody: map[[2]string]*tracked{}, byHandle: map[operation.Handle]*tracked{},
 		groups: map[[2]string][]*tracked{}, runs: map[string]*runClaims{}, mendedMessages: map[string]mendedMessage{},
-		failures: map[*process][]*tracked{}, awaitingPerson: map[*flow]int{}, closedBefore: map[string]int64{},
+		failures: map[*process][]*tracked{}, awaitingPerson: map[*flow]int{}, closedBefore: map[string]int64{}, firings: map[string]*tracked{},
 	}
 }
 
@@ -150,6 +153,9 @@ func (c *checker) track(o *tracked) {
 func (c *checker) operationsOf(m message.Incoming) []*tracked {
 	if sent := c.messages[m.Body]; sent != nil {
 		return sent.operations
+	}
+	if o := c.firings[m.Attributes["operation_id"].Value]; o != nil && m.Body == timedInput {
+		return []*tracked{o}
 	}
 	return nil
 }

@@ -127,6 +127,9 @@ func (c *checker) recordWritten(by *process, item *port.Item) *tracked {
 		_, _ = c.w.options.Trace.Write([]byte("\t" + item.Partition + " " + string(item.Data) + "\n"))
 	}
 	o := c.byBody[[2]string{r.workflow, r.fingerprint}]
+	if r.workflow == timedFlow {
+		o = c.firings[r.id]
+	}
 	if o == nil {
 		o = c.recordedMended(r)
 	}

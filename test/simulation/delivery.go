@@ -173,7 +173,11 @@ func (q queues) Send(ctx context.Context, queue port.Queue, messages []message.O
 	if queue.ARN != "" {
 		return []error{w.replay(messages[0].Body)}
 	}
-	err := w.call("send", queue.Workflow, troubledFactor/2, func() error {
+	factor := troubledFactor / 2.0
+	if queue == port.WorkQueue(timedFlow) {
+		factor = firingFactor
+	}
+	err := w.call("send", queue.Workflow, factor, func() error {
 		w.check.sending(queue)
 		broken := map[string]bool{}
 		for i, m := range messages {
@@ -181,6 +185,9 @@ func (q queues) Send(ctx context.Context, queue port.Queue, messages []message.O
 			if broken[m.Group] || w.strikes(partlyFailedSend) {
 				errs[i], broken[m.Group] = errThrottled, w.flowNamed(queue.Workflow).settings.FIFO()
 				continue
+			}
+			if m.Body == timedInput && !queue.Dead {
+				w.check.firingSent(m.Attributes["operation_id"].Value)
 			}
 			w.check.must(w.direct.Queues.Send(ctx, queue, messages[i:i+1])[0])
 		}

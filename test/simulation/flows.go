@@ -122,6 +122,7 @@ func (w *world) defineFlows() (*config.Config, error) {
 		{name: "task", share: 1, effects: posts, http: pick(w, lookupURL, "") + credential + "evidence: {by: report, within: " + jobTime.String() + "}", yaml: pick(w, "", "", "ordering: pause")},
 		{name: "review", share: 3, steps: one, effects: posts, waits: true, yaml: pick(w, "", "", "ordering: pause")},
 		{name: "digest", share: 1, steps: one, effects: posts, waits: true, maps: true},
+		{name: timedFlow, steps: one, effects: posts, yaml: timedSettings() + pick(w, "", "", "ordering: pause")},
 		{name: adoptedFlow, effects: posts},
 	}
 	var text strings.Builder

@@ -60,6 +60,7 @@ func (w *world) define(f *flow, version string) workflow.Definition {
 	line := &workflow.Item[order, receipt]{Name: "line"}
 	spec.Items = []workflow.AnyItem{line}
 	line.Do = func(ctx context.Context, in order) (out receipt, err error) {
+		in = w.fired(ctx, in)
 		deadline := w.now + timeLeft(ctx)
 		for i, name := range f.steps {
 			asked := prompt{Order: in}

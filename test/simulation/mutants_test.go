@@ -200,6 +200,15 @@ var mutants = []mutant{
 	{0, "an item that dies with its parent gets no dossier", []edit{
 		{"internal/engine/intake/items.go", "return !s.Wait.Items.IsZero()", "return false"},
 	}},
+	{0, "a firing is named by when it is sent", []edit{
+		{"internal/engine/sweeper/schedules.go", "firingMessage(sweep.Workflow, at, c.Input)", "firingMessage(sweep.Workflow, at.Add(sweep.Now.Sub(at).Round(time.Minute)), c.Input)"},
+	}},
+	{0, "a firing counts as sent when the queue refused it", []edit{
+		{"internal/engine/sweeper/schedules.go", "failed = err\n", "failed, sent = err, append(sent, times[i])\n"},
+	}},
+	{0, "a firing that missed its minute is skipped", []edit{
+		{"internal/core/schedule/cursor.go", "s.Now.Sub(at) > settings.CatchUp.Std()", "s.Now.Sub(at) > time.Minute"},
+	}},
 	{0, "a saved step runs again", []edit{
 		{"internal/engine/executor/step.go", "saved.Status == operation.StepDone && saved.InputHash == c.inputHash", "false"},
 	}},

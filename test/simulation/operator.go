@@ -209,7 +209,7 @@ func (p person) correct(o *tracked, d *operation.Dossier, target operator.Target
 		whole := o.order
 		whole.Amount = max(1, whole.Amount)
 		how.Replace, _ = json.Marshal(whole)
-	case edits && !o.flow.waits && p.chance(0.3):
+	case edits && !o.flow.waits && !o.fired && p.chance(0.3):
 		newID = "renamed-" + p.unique()
 		how.Patch = fmt.Appendf(nil, `{"id":%q}`, newID)
 	case edits && o.flow.name == bookingFlow && p.chance(0.6):

@@ -120,6 +120,7 @@ func Run(options Options) (Report, error) {
 }
 
 func (w *world) play() {
+	w.planFirings()
 	w.produce()
 	w.failInConsumer()
 	w.deploy()

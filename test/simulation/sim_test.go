@@ -105,6 +105,7 @@ var expected = []string{
 	"mended message sent", "corrected message split", "adopted work done, and then refused",
 	"consumer's error read in its logs", "lookup lied", "failure under a 200",
 	"sleep ended", "poll", "wait ran out", "signal delivered", "signal stored", "signal duplicate", "signal late", "item joined", "failed item left out",
+	"firing sent", "firing sent again",
 	"operator: cancel", "item cancelled",
 }
 

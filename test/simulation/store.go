@@ -44,6 +44,8 @@ func (s faultyStore) Write(ctx context.Context, writes ...port.Write) error {
 	conditional, factor := first.IfAbsent || first.IfToken != "", 1.0
 	if len(writes) > 2 {
 		factor = troubledFactor
+	} else if first.Item.Partition == "schedules" {
+		factor = firingFactor
 	}
 	return w.call("write", first.Item.Partition, factor, func() error {
 		switch {

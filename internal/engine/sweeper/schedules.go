@@ -24,8 +24,8 @@ const firingGroup = "schedule"
 
 type cursor = store.Document[schedule.Cursor]
 
-// fireSchedules sends the firings that are due, and counts them. A schedule that fails holds up no other.
-func fireSchedules(ctx context.Context, env *store.Env) (int, error) {
+// FireSchedules sends the firings that are due, and counts them. A schedule that fails holds up no other.
+func FireSchedules(ctx context.Context, env *store.Env) (int, error) {
 	cursors, readErr := env.Cursors(ctx)
 	if cursors == nil {
 		return 0, readErr

@@ -131,20 +131,32 @@ func TestAFiringWhoseRecordMayHaveExpiredIsNotSentAgain(t *testing.T) {
 	s.wantAlerts("its schedule has skipped firings since 2030-01-01T07:00:00Z")
 }
 
+// hookedStore calls a function before each write, and after it.
+type hookedStore struct {
+	port.Store
+	at func(point string)
+}
+
+func (h hookedStore) Write(ctx context.Context, writes ...port.Write) error {
+	h.at("before")
+	defer h.at("after")
+	return h.Store.Write(ctx, writes...)
+}
+
 func TestASweepThatIsOvertakenDoublesNothing(t *testing.T) {
-	for _, point := range []string{"before " + crash.StoreWrite, "before " + crash.QueueSend} {
-		s := newScheduled(t, "0 * * * *", "")
-		s.Process.At = func(at string) bool {
-			if at == point {
-				// The overtaking sweep is of a newer deployment.
-				s.Process.At = nil
-				w := *s.Env.Config.Workflows["digest"]
-				w.Schedule = &config.Schedule{Cron: "0,30 * * * *", TimeZone: "UTC", Input: `{"feed":"a"}`, CatchUp: config.Duration(day)}
-				s.Env.Config.Workflows["digest"] = &w
-				s.sweepAt(61 * time.Minute)
+	for _, point := range []string{"before", "after"} {
+		s, overtaken := newScheduled(t, "0 * * * *", ""), false
+		s.Env.Store = hookedStore{s.Env.Store, func(at string) {
+			if at != point || overtaken {
+				return
 			}
-			return false
-		}
+			// The overtaking sweep is of a newer deployment.
+			overtaken = true
+			w := *s.Env.Config.Workflows["digest"]
+			w.Schedule = &config.Schedule{Cron: "0,30 * * * *", TimeZone: "UTC", Input: `{"feed":"a"}`, CatchUp: config.Duration(day)}
+			s.Env.Config.Workflows["digest"] = &w
+			s.sweepAt(61 * time.Minute)
+		}}
 		s.sweepAt(time.Hour, 90*time.Minute)
 		s.wantRan("1 01:00 a", "1 01:30 a")
 		s.wantAlerts()

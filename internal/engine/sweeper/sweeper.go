@@ -32,7 +32,7 @@ const (
 // Sweep does every duty once. One that fails does not stop the others.
 func Sweep(ctx context.Context, env *store.Env) (Report, error) {
 	started := env.Now()
-	fired, fireErr := fireSchedules(ctx, env)
+	fired, fireErr := FireSchedules(ctx, env)
 	report, dueErr := SendDue(ctx, env)
 	report.Sent += fired
 	var watchErr, purgeErr error
