@@ -20,7 +20,7 @@ func (a *app) printSchedules(p *printer, schedules []operator.ScheduleStatus) {
 		}
 		local := func(at time.Time) string { return at.In(zone).Format("Mon 2006-01-02 15:04 MST") }
 		p.line("\n%s runs at %s, %s.", p.paint(strong, s.Workflow), s.Cron, s.TimeZone)
-		t := p.table("  ")
+		t := p.table("  ", "FIRING", "AT", "STATE")
 		switch wait := time.Until(s.Next); {
 		case wait < -sweepSlack:
 			t.row("next", local(s.Next), p.paint(caution, span(-wait)+" late: the workflow is paused, or no sweep runs"))
