@@ -48,6 +48,13 @@ workflows:
       STANDINS: {{$.StandIns}}/{{.}}
       SOURCE_KEY: Bearer ${secretsmanager:integration/source#key}
 {{- end}}
+  waits:
+    owner: tests
+    code: {{.Root}}/test/integration/testdata/worker
+    timeout: 1m
+    schedule: {cron: "* * * * *", input: {padding: scheduled}}
+    env:
+      STANDINS: {{.StandIns}}/waits
 {{- range .Plain}}
   {{.}}:
     {{- template "http" printf "%s/%s" $.StandIns .}}

@@ -102,5 +102,10 @@ func handle(ctx context.Context, j job) (string, error) {
 
 func main() {
 	spec := workflow.Spec{Name: os.Getenv("REPRISE_WORKFLOW"), Version: "1", Effects: []workflow.AnyEffect{book}}
-	worker.Main(workflow.New(spec, handle))
+	definition := workflow.New(spec, handle)
+	if spec.Name == "waits" {
+		spec.Items = []workflow.AnyItem{part}
+		definition = workflow.New(spec, travel)
+	}
+	worker.Main(definition)
 }
