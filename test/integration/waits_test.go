@@ -60,3 +60,18 @@ func TestAnOperationWaitsInEveryWayAndGivesItsResult(t *testing.T) {
 		t.Errorf("the target has %d records and %d duplicates, want 3 and none", tally.Distinct, tally.Duplicates)
 	}
 }
+
+func TestTheSweeperFiresASchedule(t *testing.T) {
+	f := use(t, "waits")
+	var id string
+	f.eventually(func() string {
+		status := f.reprise("Viewer", "", "status", f.name, "--json")
+		if id = gjson.Get(status, "schedules.0.last.operation_id").Str; id == "" {
+			return "nothing has fired: " + status
+		}
+		return ""
+	})
+	if got := f.result(id); got.Get("padding").Str != "scheduled" {
+		t.Errorf("%s gave %s", id, got.Raw)
+	}
+}

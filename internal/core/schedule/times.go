@@ -20,7 +20,7 @@ const everyHour = 1<<24 - 1
 
 var (
 	// The two options make the day fields combine as they do in a crontab.
-	parser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended |
+	parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended |
 		cron.DowOrDom | cron.StepWildcard).WithMaxSearchYears(searchYears)
 	shorthands = []string{"@hourly", "@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually"}
 

@@ -49,10 +49,10 @@ func statusCommand(a *app) *cobra.Command {
 }
 
 func (a *app) printStatus(p *printer, s statusReport) {
-	switch {
-	case s.Open == 0:
+	switch s.Open {
+	case 0:
 		p.line("%s", p.paint(good, "No open dossiers."))
-	case s.Open == s.Awaiting:
+	case s.Awaiting:
 		p.line("%s", p.paint(good, "No open failures."))
 	default:
 		p.line("%s: %d for a person, %d with an unknown effect.", p.paint(strong, count(s.Open-s.Awaiting, "open dossier")), s.NeedsPerson, s.Unknown)
