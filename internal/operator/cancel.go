@@ -102,11 +102,12 @@ func (o *Operator) cancel(ctx context.Context, r *operation.Record, c Cancellati
 				return err
 			}
 		}
+		if r.State() == operation.RetryWait {
+			// It must not wake up between an undo and its end, nor be remembered for a failure that it had got past.
+			r.Quarantine(cancelledAt(r), o.act())
+		}
 		if !c.Undo || len(r.StepsWhere(operation.Step.Stands)) == 0 && !r.HasUnsettled() {
 			r.Close(closure, o.act())
-		} else if r.State() == operation.RetryWait {
-			// It must not wake up between the undo and its end.
-			r.Quarantine(cancelledAt(r), o.act())
 		}
 		return nil
 	})
@@ -120,7 +121,11 @@ func (o *Operator) cancel(ctx context.Context, r *operation.Record, c Cancellati
 	if o.records.FollowUp(ctx, r, o.name); r.Closed() {
 		return r, unchanged, nil
 	}
-	if _, err := o.Abandon(ctx, Target{Workflow: r.Workflow(), ID: r.ID()}, Abandonment{Reason: c.Reason, Undo: true}); err != nil {
+	_, err = o.Abandon(ctx, Target{Workflow: r.Workflow(), ID: r.ID()}, Abandonment{Reason: c.Reason, Undo: true})
+	if refusal, refused := errors.AsType[*Refusal](err); refused && r.State() == operation.Quarantined {
+		refusal.Reason = advice.Join(refusal.Reason, advice.NotUndone(advice.Scope{Workflow: r.Workflow(), ID: r.ID()}))
+	}
+	if err != nil {
 		return nil, false, err
 	}
 	r, err = o.records.Load(ctx, r.Handle())

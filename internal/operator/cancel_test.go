@@ -60,13 +60,22 @@ func TestCancellingWithAnUndo(t *testing.T) {
 			w.Wait(time.Hour)
 			world.Equal(t, "has a dossier", w.Record("a").HasDossier(), failsFirst)
 			s.Fail("undo charge", world.ErrDenied)
-			w.RefusedWith("the undo failed")(cancel(w, "a", true))
+			w.RefusedWith("is in quarantine")(cancel(w, "a", true))
 			w.Wait(25 * time.Hour)
 			w.Want("a", op.Quarantined, op.CodeCancelled)
 			world.Equal(t, "state", w.Done(cancel(w, "a", true)).CurrentState, op.Abandoned)
 			s.WantCharged(t)
 		})
 	}
+}
+
+func TestACancelledOperationIsNotRememberedForAnEarlierFailure(t *testing.T) {
+	w, s := approvals(t, "")
+	s.Fail("charge", world.ErrDown)
+	w.Order("a")
+	w.Wait(time.Hour)
+	w.Done(cancel(w, "a", false))
+	w.Want("a", op.Abandoned, op.CodeCancelled)
 }
 
 func TestOnlyAWaitIsCancelled(t *testing.T) {

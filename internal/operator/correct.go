@@ -140,7 +140,7 @@ func (o *Operator) validate(ctx context.Context, r *operation.Record, result *Re
 		return nil
 	}
 	if checked.Problem == nil {
-		result.Plan, result.Warning = checked.Plan, doubts(r.Correction(), checked.Plan)
+		result.Plan, result.Warning = checked.Plan, advice.Join(doubts(r.Correction(), checked.Plan), staleAnswers(r, checked.Plan))
 	}
 	switch {
 	case checked.Problem != nil:

@@ -74,3 +74,17 @@ func doubts(c operation.Correction, plan *port.Plan) advice.Text {
 	}
 	return nil
 }
+
+// staleAnswers warns of signals that were given before the content changed, and that a replay takes as they are.
+func staleAnswers(r *operation.Record, plan *port.Plan) (warning advice.Text) {
+	c := r.Correction()
+	if plan == nil || c.After == "" && len(c.Rerun) == 0 {
+		return nil
+	}
+	for _, name := range slices.Concat(plan.Reused, plan.IfUnchanged) {
+		if step, _ := r.Step(name); step.Wait.Kind == operation.WaitSignal && name != c.Step {
+			warning = advice.Join(warning, advice.AnswerStands(advice.Scope{Workflow: r.Workflow(), ID: r.ID()}, name))
+		}
+	}
+	return warning
+}

@@ -42,8 +42,7 @@ func (o *Operator) applyCorrection(ctx context.Context, r *operation.Record, c C
 		if err != nil {
 			return err
 		}
-		step.Status = operation.StepRerun
-		r.SetStep(step)
+		r.Rerun(step, o.act())
 	}
 	switch {
 	case c.Step != "":

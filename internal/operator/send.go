@@ -21,6 +21,8 @@ type Work struct {
 	ID string
 	// Group is the FIFO group, or the tenant on a standard queue.
 	Group string
+	// Attributes are the message's string attributes, besides the one that carries its id.
+	Attributes map[string]string
 	// Line says where the work stands in a file. It comes back in Sent.
 	Line int
 }
@@ -46,11 +48,16 @@ func (work Work) Message(w *config.Workflow, newID func() string) (message.Outgo
 		m.Group = cmp.Or(m.Group, defaultGroup)
 	}
 	named := func(id string) map[string]message.Attribute {
-		return map[string]message.Attribute{intake.IDAttribute: message.StringAttribute(id)}
+		attributes := map[string]message.Attribute{}
+		for name, value := range work.Attributes {
+			attributes[name] = message.StringAttribute(value)
+		}
+		if id != "" {
+			attributes[intake.IDAttribute] = message.StringAttribute(id)
+		}
+		return attributes
 	}
-	if work.ID != "" {
-		m.Attributes = named(work.ID)
-	}
+	m.Attributes = named(work.ID)
 	for _, letter := range intake.Letters(w, "", message.Payload{Body: work.Body, Attributes: m.Attributes}) {
 		id := letter.OperationID(w)
 		if id == "" {

@@ -165,3 +165,10 @@ func TestALongSendReadsOnlyALittleAhead(t *testing.T) {
 		}
 	}
 }
+
+func TestAttributesGoWithTheID(t *testing.T) {
+	for _, id := range []string{"a", ""} {
+		m, sent := operator.Work{ID: id, Body: []byte("{}"), Attributes: map[string]string{"tenant": "acme"}}.Message(&config.Workflow{}, func() string { return "new" })
+		world.Equal(t, "attributes", []string{m.Attributes["tenant"].Value, m.Attributes["operation_id"].Value}, []string{"acme", sent.ID()})
+	}
+}

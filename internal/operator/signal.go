@@ -34,6 +34,8 @@ func (o *Operator) Signal(ctx context.Context, t Target, name string, data []byt
 	}
 	receipt := &SignalReceipt{Receipt: sent}
 	switch {
+	case sent.Progress == operation.Failed:
+		receipt.Warning = advice.Words("the operation has failed; ").Add(advice.SeeDossier(advice.Scope{Workflow: w.Name, ID: sent.OperationID}))
 	case sent.Result == signal.Late:
 	case sent.Progress == operation.NeverSeen:
 		receipt.Warning = advice.SignalForNobody

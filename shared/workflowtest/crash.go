@@ -76,6 +76,9 @@ func runTrial[I any](t testing.TB, settings Settings, input I, world World, kill
 		return len(run.points)-1 == killAt
 	}
 	k.answer(world.Signals)
+	if killAt < 0 {
+		k.checkSignals(world.Signals)
+	}
 	run.results = k.closed
 	for _, r := range k.open {
 		run.results[r.ID()] = resultOf(r)

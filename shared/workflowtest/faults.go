@@ -33,7 +33,8 @@ func (k *Kit[I]) addFault(step string, f fault) {
 	k.faults[step] = append(k.faults[step], f)
 }
 
-// Calls is how often a step's function or an effect's Do has really run, over all operations.
+// Calls is how often a step's function or an effect's Do has really run, over all operations. An effect that
+// RunAs sends counts under the name that it was given there.
 func (k *Kit[I]) Calls(step string) int {
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -20,10 +20,15 @@ import (
 
 // Kit is a deployment of one workflow whose input is I. To send any bytes, make I json.RawMessage.
 type Kit[I any] struct {
+	// Attributes go with every message that Send and Start send.
+	Attributes map[string]string
+
 	t        testing.TB
 	rig      *rig.Rig
 	process  *crash.Process
 	workflow string
+	// awaited names the signals that CrashEverywhere has sent.
+	awaited []string
 
 	mu     sync.Mutex
 	calls  map[string]int
@@ -94,7 +99,7 @@ func (k *Kit[I]) enqueue(id string, input I) {
 	if id == "" {
 		k.check(errors.New("an operation needs an id"))
 	}
-	k.check(k.rig.Send(k.t.Context(), k.workflow, operator.Work{ID: id, Body: k.encode(input)}))
+	k.check(k.rig.Send(k.t.Context(), k.workflow, operator.Work{ID: id, Body: k.encode(input), Attributes: k.Attributes}))
 }
 
 // encode leaves a json.RawMessage as it is, even if it is not JSON.

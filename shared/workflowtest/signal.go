@@ -1,6 +1,9 @@
 package workflowtest
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/engine/signal"
 )
@@ -30,8 +33,24 @@ func (k *Kit[I]) signalAny(awaiting []*operation.Record, signals map[string]any)
 		wait, _ := r.Wait()
 		if data, listed := signals[wait.Name]; listed {
 			k.signal(r.ID(), wait.Name, data)
+			k.awaited = append(k.awaited, wait.Name)
 			return true
 		}
 	}
 	return false
+}
+
+// checkSignals fails a test whose signals cannot have taken the handler past its waits.
+func (k *Kit[I]) checkSignals(signals map[string]any) {
+	k.t.Helper()
+	for _, name := range slices.Sorted(maps.Keys(signals)) {
+		if !slices.Contains(k.awaited, name) {
+			k.t.Fatalf("workflowtest: nothing awaited the signal %q", name)
+		}
+	}
+	for _, r := range k.open {
+		if f := r.Failure(); f.Code == operation.CodeInvalidSignal {
+			k.t.Fatalf("workflowtest: the handler refused the signal %q: %s", f.Step, f.Summary)
+		}
+	}
 }

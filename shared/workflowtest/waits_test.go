@@ -193,6 +193,7 @@ func TestCrashEverywhereCoversWaitsAndItems(t *testing.T) {
 	}{
 		"short waits":                 {waits(time.Minute), signalled, ""},
 		"long waits":                  {waits(40 * day), signalled, ""},
+		"a misspelt signal":           {waits(day), func(*shop) World { return World{Signals: map[string]any{"amuont": 1}} }, "nothing awaited"},
 		"a signal that never comes":   {waits(day), func(s *shop) World { return World{Counts: s.counts} }, ""},
 		"a bad lookup after waits":    {waits(day), badLookup, "effect charge of crash was done 2 times"},
 		"items":                       {items, signalled, ""},

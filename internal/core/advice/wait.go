@@ -54,3 +54,14 @@ var SignalForNobody = Words("no operation with that id has been seen; unless its
 func SignalForAnotherWait(name string) Text {
 	return Words("the operation waits at " + name + "; unless this signal is for a later wait, check its name")
 }
+
+// AnswerStands is for a correction of what a signal may have approved.
+func AnswerStands(s Scope, name string) Text {
+	return Words("the answer to "+name+" was given before this correction, and a replay reuses it; to ask again, use ").
+		Command("correct", s.args(), "--rerun-step", ShellWord(name), "--note TEXT")
+}
+
+// NotUndone is for a cancellation that has ended the wait, and could not undo the effects.
+func NotUndone(s Scope) Text {
+	return Words("it no longer waits, and is in quarantine; to close it with its effects standing, use ").Command("abandon", s.args(), "--reason TEXT")
+}

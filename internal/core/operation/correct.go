@@ -108,3 +108,16 @@ func (r *Record) BeginUndo(act Act) {
 	}
 	r.data.Recovery.Undoing = true
 }
+
+// Rerun sets a step's result aside. For an Await, that includes any signal that it has not taken yet.
+func (r *Record) Rerun(step Step, act Act) {
+	if step.Wait.Kind == WaitSignal {
+		step.Wait.Round = step.SignalRound()
+	}
+	step.Status = StepRerun
+	r.SetStep(step)
+	if i := slices.IndexFunc(r.data.Signals, func(s Signalled) bool { return s.Name == step.Name }); i >= 0 {
+		r.Note(act, "set aside the signal "+step.Name+" from "+r.data.Signals[i].By)
+		r.data.Signals = slices.Delete(slices.Clone(r.data.Signals), i, i+1)
+	}
+}

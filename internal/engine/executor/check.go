@@ -112,8 +112,10 @@ func (in *invocation) planReplay(r *operation.Record, d *Definition, input []byt
 			plan.Run = append(plan.Run, step.Name)
 		}
 	}
+	// The registered effects are mostly the parent's, and nothing says which an item uses.
+	_, isItem := r.Item()
 	for _, e := range d.Effects {
-		if !standing[e.Name] {
+		if !standing[e.Name] && !isItem {
 			plan.Effects = append(plan.Effects, e.Name)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	op "github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/engine/redrive"
 	"github.com/reprise/reprise/internal/engine/signal"
+	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/testkit/world"
 	"github.com/reprise/reprise/shared/workflow"
 )
@@ -137,10 +138,29 @@ func TestAWaitThatRunsOut(t *testing.T) {
 		w.Order("a")
 		w.OK(w.Skim(w.Ctx, day+time.Minute))
 		world.Equal(t, "the step", w.Want("a", op.Quarantined, op.CodeWaitExpired).FailedStep, "approval")
+		world.Equal(t, "a signal before the replay", w.Signal("a", "approval", "true"), signal.Late)
 		world.Equal(t, "waiting", w.Redrive(world.Fixed).Waiting, 1)
+		s.WantCharged(t)
 		world.Equal(t, "the signal", w.Signal("a", "approval", "true"), signal.Delivered)
 		w.Pump()
 		s.WantCharged(t, "a")
+	})
+	t.Run("a correction warns of an old answer, and a rerun sets it aside", func(t *testing.T) {
+		w, s := waitingShop(t, "", awaitsApproval)
+		s.Fail("charge", world.ErrDenied)
+		w.Order("a")
+		w.Pump()
+		w.Signal("a", "approval", "true")
+		w.Pump()
+		corrected := w.Done(w.Operator.Correct(w.Ctx, w.Target("a"), operator.Correction{Note: "n", Patch: []byte(`{"item":"yacht"}`)}))
+		if !strings.Contains(corrected.Warning.String(), "--rerun-step approval") {
+			t.Errorf("the warning is %q", corrected.Warning)
+		}
+		rerun := w.Done(w.Operator.Correct(w.Ctx, w.Target("a"), operator.Correction{Note: "n", Rerun: []string{"approval"}}))
+		world.Equal(t, "its signals and warnings", len(rerun.Signals)+len(rerun.Warning), 0)
+		world.Equal(t, "a signal before the replay", w.Signal("a", "approval", "true"), signal.Late)
+		world.Equal(t, "waiting", w.Redrive(world.Ready).Waiting, 1)
+		s.WantCharged(t)
 	})
 	t.Run("caught, it stays run out", func(t *testing.T) {
 		w, s := waitingShop(t, "", func(ctx context.Context, s *world.Shop) error {

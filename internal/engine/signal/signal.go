@@ -168,6 +168,9 @@ func (s *sending) isSettled(r *operation.Record, step operation.Step) bool {
 	switch {
 	case step.Wait.Kind == operation.WaitSignal && step.Status == operation.StepDone:
 		s.Result, s.By = Duplicate, step.Wait.By
+	case step.Wait.Kind == operation.WaitSignal && step.Status == operation.StepRerun && r.NeedsPerson():
+		// Its sender answers the wait that has ended. A correction may yet change what the next one asks.
+		s.Result = Late
 	case r.Closed() || step.Wait.Kind == operation.WaitSignal && step.Status == operation.StepExpired:
 		s.Result = Late
 		for _, taken := range r.Signals() {

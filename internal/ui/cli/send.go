@@ -26,6 +26,7 @@ type sendFlags struct {
 	id, group         string
 	idFrom, groupFrom []string
 	whole             bool
+	attributes        map[string]string
 }
 
 func sendCommand(a *app) *cobra.Command {
@@ -55,6 +56,7 @@ before anything is sent. Messages with ids are safe to send again: a duplicate d
 	flags.StringSliceVar(&f.idFrom, "id-from", nil, "the `FIELDS` that hold each id (default the workflow's id_from)")
 	flags.StringVar(&f.group, "group", "", "the FIFO `GROUP`, or the tenant, of every message")
 	flags.StringSliceVar(&f.groupFrom, "group-from", nil, "the `FIELDS` that hold each group")
+	flags.Func("attribute", "a message attribute, as `NAME=VALUE`; may be repeated", f.addAttribute)
 	flags.BoolVar(&f.whole, "whole", false, "send an array as one message")
 	cmd.MarkFlagsMutuallyExclusive("id", "id-from")
 	cmd.MarkFlagsMutuallyExclusive("group", "group-from")
@@ -135,14 +137,29 @@ func (a *app) checkMessages(w *config.Workflow, file string, f sendFlags, r io.R
 	return nil
 }
 
-func (f sendFlags) prepare(w *config.Workflow, value userfile.Value) (operator.Work, error) {
+func (f *sendFlags) addAttribute(pair string) error {
+	name, value, _ := strings.Cut(pair, "=")
+	if _, repeated := f.attributes[name]; repeated || name == intake.IDAttribute {
+		return errors.New("give each name once, and the id with --id")
+	}
+	if err := message.CheckAttribute(name, "String", value, nil); err != nil {
+		return fmt.Errorf("the attribute %w", err)
+	}
+	if f.attributes == nil {
+		f.attributes = map[string]string{}
+	}
+	f.attributes[name] = value
+	return nil
+}
+
+func (f *sendFlags) prepare(w *config.Workflow, value userfile.Value) (operator.Work, error) {
 	body := value.JSON
 	id, idErr := fieldOr(w, f.id, "id-from", f.idFrom, body)
 	group, groupErr := fieldOr(w, f.group, "group-from", f.groupFrom, body)
 	if err := cmp.Or(idErr, groupErr); err != nil {
 		return operator.Work{}, err
 	}
-	work := operator.Work{Body: body, ID: id, Group: group, Line: value.Line}
+	work := operator.Work{Body: body, ID: id, Group: group, Attributes: f.attributes, Line: value.Line}
 	if fitsSQS(w, work) == nil {
 		return work, nil
 	}

@@ -37,6 +37,11 @@ func showCommand(a *app) *cobra.Command {
 			}
 			return a.print(detail, func(p *printer) {
 				a.printLead(p, detail.Dossier)
+				if detail.WaitingAt != "" {
+					if s, _ := a.operator.Standing(a.ctx, target); s != nil {
+						p.adviceField("signal", a.advise(s.Advice()))
+					}
+				}
 				printFailure(p, detail.Dossier)
 				printDecisions(p, detail.Dossier)
 				printSteps(p, detail.Dossier)

@@ -32,7 +32,7 @@ func (a *app) printSchedules(p *printer, schedules []operator.ScheduleStatus) {
 		if last := s.Last; last != nil {
 			progress := string(last.Progress)
 			if last.Progress == operation.NeverSeen {
-				progress = "queued"
+				progress = "sent"
 			}
 			t.row("last", local(last.At), progress+", as "+last.OperationID)
 		}

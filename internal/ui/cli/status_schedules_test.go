@@ -24,7 +24,7 @@ func TestStatusShowsAScheduleInItsOwnZone(t *testing.T) {
 	got := strings.Join(strings.Fields(out.String()), " ")
 	for _, want := range []string{
 		"next Sat 2024-07-06 07:00 CEST", "late: the workflow is paused, or no sweep runs",
-		"last Fri 2024-07-05 07:00 CEST queued, as schedule:2024-07-05T05:00:00Z",
+		"last Fri 2024-07-05 07:00 CEST sent, as schedule:2024-07-05T05:00:00Z",
 		"skipped Mon 2024-07-01 07:00 CEST 2 firings, up to Tue 2024-07-02 07:00 CEST",
 		"overdue Thu 2024-07-04 07:00 CEST 2 firings not completed by the next",
 		"reprise result digest schedule:2024-07-04T05:00:00Z",

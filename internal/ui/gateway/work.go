@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,7 +20,7 @@ import (
 
 const (
 	groupHeader = "Reprise-Group"
-	// maxWorkBytes leaves room for the id within SQS's 1 MiB.
+	// maxWorkBytes leaves room for the id and the trace context within SQS's 1 MiB.
 	maxWorkBytes = message.MaxBytes - 2*maxIDBytes
 	maxIDBytes   = 1024
 	// notInSQS are the characters that JSON allows and SQS does not.
@@ -41,7 +42,7 @@ func (c *call) work(ctx context.Context) (int, any, error) {
 	if err != nil {
 		return 0, nil, invalid(err)
 	}
-	work := operator.Work{Body: body, ID: c.header.Get(httpkind.OperationHeader), Group: c.header.Get(groupHeader)}
+	work := operator.Work{Body: body, ID: c.header.Get(httpkind.OperationHeader), Group: c.header.Get(groupHeader), Attributes: traceContext(c.header)}
 	if err := checkWork(work); err != nil {
 		return 0, nil, invalid(err)
 	}
@@ -71,4 +72,18 @@ func checkWork(w operator.Work) error {
 		return errors.New(`the body holds U+FFFE or U+FFFF, which SQS refuses: write it as \uFFFE or \uFFFF`)
 	}
 	return operation.CheckJSON(w.Body)
+}
+
+var traceParent, traceState = regexp.MustCompile(`^[0-9a-f-]{55}$`), regexp.MustCompile(`^[ -~]{1,512}$`)
+
+// traceContext lets the worker continue the caller's trace. As W3C asks, a malformed header is ignored.
+func traceContext(header http.Header) map[string]string {
+	parent, state := header.Get(message.TraceParent), header.Get(message.TraceState)
+	switch {
+	case !traceParent.MatchString(parent):
+		return nil
+	case !traceState.MatchString(state):
+		return map[string]string{message.TraceParent: parent}
+	}
+	return map[string]string{message.TraceParent: parent, message.TraceState: state}
 }
