@@ -77,7 +77,7 @@ func TestALabelThatComesAfterAPreviewDoesNotWidenItsAction(t *testing.T) {
 	w.Clock.Advance(time.Second)
 	relabel(w, "later", labels{"item": ".item"})
 
-	world.Equal(t, "replayed", w.Redrive(redrive.Request{Filter: filter, Fixed: "f", AsOf: selection.SeenAt}).Initial, 1)
+	world.Equal(t, "replayed", w.Redrive(selection.Confine(redrive.Request{Filter: filter, Fixed: "f"})).Initial, 1)
 	world.Equal(t, "abandoned", abandonAll(w, selection).Done, 0)
 }
 

@@ -42,8 +42,13 @@ type Target struct {
 	Workflow, ID string
 	// Revision, if set, refuses the action if the dossier has changed at all.
 	Revision int64
-	// SeenAt, if set, refuses it if the dossier has changed its state or its labels, or been corrected, since.
-	SeenAt time.Time
+	// Mark, if set, refuses it unless the dossier still has that operation.Dossier.Mark.
+	Mark string
+}
+
+// AsSeen is the target that a dossier, as it was shown, stands for.
+func AsSeen(d *operation.Dossier) Target {
+	return Target{Workflow: d.WorkflowName, ID: d.OperationID, Mark: d.Mark()}
 }
 
 // Result is the dossier after an action, and what the operator should know.
@@ -77,10 +82,11 @@ type Refusal struct {
 
 func (r *Refusal) Unwrap() error { return r.kind }
 
-// The kinds of refusal that a reading of many dossiers counts.
+// The kinds of refusal that an action on many dossiers counts apart.
 var (
 	errLeased = errors.New("a worker is running it; try again when that has ended")
 	errErased = errors.New("its content was erased")
+	errClosed = errors.New("it has closed since you looked")
 )
 
 func refuseAs(r *operation.Record, kind error) error {
@@ -146,6 +152,10 @@ func (o *Operator) load(ctx context.Context, t Target) (*operation.Record, error
 		return nil, err
 	}
 	if r == nil || !r.HasDossier() {
+		if t.Mark != "" {
+			// It had a dossier when it was shown, and only a closed one is purged.
+			return nil, &Refusal{Workflow: t.Workflow, ID: t.ID, Reason: advice.Words(errClosed.Error()), kind: errClosed}
+		}
 		return nil, noDossier(t, r)
 	}
 	return r, o.unchanged(t, r)
@@ -155,10 +165,19 @@ func (o *Operator) unchanged(t Target, r *operation.Record) error {
 	switch {
 	case r.Leased(o.env.Now()):
 		return refuseAs(r, errLeased)
-	case t.Revision != 0 && t.Revision != r.Revision(), !t.SeenAt.IsZero() && r.ChangedAfter(t.SeenAt):
+	case t.Mark != "" && r.Closed() && t.Mark != o.markOf(r):
+		return refuseAs(r, errClosed)
+	case t.Revision != 0 && t.Revision != r.Revision(), t.Mark != "" && t.Mark != o.markOf(r):
 		return refuse(r, "it has changed since you looked; look again first")
 	}
 	return nil
+}
+
+func (o *Operator) markOf(r *operation.Record) string {
+	if !r.HasDossier() {
+		return ""
+	}
+	return o.records.Describe(r).Mark()
 }
 
 // change applies an action to the target, and saves it.

@@ -18,7 +18,7 @@ func (o *Operator) PreviewRedrive(ctx context.Context, request redrive.Request, 
 	return redrive.MakePreview(ctx, o.env, request, enough)
 }
 
-// StartRedrive starts a run. Set the request's AsOf from a preview to replay only what it showed.
+// StartRedrive starts a run. Pin the request to a preview to replay only what that showed.
 func (o *Operator) StartRedrive(ctx context.Context, request redrive.Request) (redrive.Report, error) {
 	if err := request.Check(o.env); err != nil {
 		return redrive.Report{}, &UsageError{err}

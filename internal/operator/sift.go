@@ -30,6 +30,26 @@ type Query struct {
 	byLabel bool
 }
 
+func (q *Query) narrows() bool { return q.Where != "" || q.Suits != nil }
+
+// For leaves out what an action cannot apply to, unless the filter names states or ids.
+func (q Query) For(action Action) Query {
+	if len(q.Filter.States) > 0 || q.Filter.IDs != nil {
+		return q
+	}
+	switch action {
+	case ActionCorrect:
+		q.Filter.States = []operation.State{operation.Quarantined, operation.Corrected, operation.ReplayReady}
+	case ActionApprove:
+		q.Filter.States = []operation.State{operation.Corrected, operation.ReplayReady}
+	case ActionReconcile:
+		q.Suits = func(d *operation.Dossier) bool { return d.UnknownEffects > 0 }
+	case ActionResolve:
+		q.Suits = (*operation.Dossier).InReview
+	}
+	return q
+}
+
 var bareName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
 
 // Check refuses a query that is wrong for any dossier.
@@ -126,7 +146,7 @@ func (s *sieve) batchSize() int {
 
 func (s *sieve) run(ctx context.Context) error {
 	candidates := s.query.Filter
-	if s.query.Where != "" || s.query.Suits != nil || s.query.takes != nil {
+	if s.query.narrows() || s.query.takes != nil {
 		candidates.Limit = 0
 	}
 	for d, err := range s.Walk(ctx, candidates) {

@@ -68,9 +68,13 @@ func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error)
 	}
 	s := &Status{Groups: []GroupStatus{}}
 	open := map[string]int64{}
+	ofCause := map[string]int{}
+	for group := range tally.Open {
+		ofCause[group.Cause]++
+	}
 	for group, n := range tally.Open {
 		if filter.Workflow == "" || group.Workflow == filter.Workflow {
-			s.add(o.groupStatus(group, n))
+			s.add(o.groupStatus(group, n, ofCause[group.Cause] > 1))
 			open[group.Workflow] += n
 		}
 	}
@@ -116,9 +120,13 @@ func (s *Status) add(g GroupStatus) {
 	}
 }
 
-func (o *Operator) groupStatus(g operation.Group, n int64) GroupStatus {
+// groupStatus names the state and the owner in its commands if the group shares its cause with others.
+func (o *Operator) groupStatus(g operation.Group, n int64, shared bool) GroupStatus {
 	w := o.env.Config.Workflows[g.Workflow]
 	next := advice.Next{Action: g.Action(w != nil && w.RequireApproval), Scope: advice.Scope{Workflow: g.Workflow, Cause: g.Cause}}
+	if shared {
+		next.Scope.State, next.Scope.Owner = string(g.State), g.Owner
+	}
 	if next.Action == advice.CorrectOutput {
 		next.Outputs = []string{g.Step}
 	}

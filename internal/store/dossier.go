@@ -72,7 +72,9 @@ func (s Records) Dossier(ctx context.Context, h operation.Handle) (*operation.Do
 
 func decodeDossier(item port.Item) (*operation.Dossier, error) {
 	var d operation.Dossier
-	return &d, operation.Decode("dossier "+item.Partition, item.Data, &d)
+	err := operation.Decode("dossier "+item.Partition, item.Data, &d)
+	d.MendAdvice()
+	return &d, err
 }
 
 // History returns a dossier's events, oldest first.

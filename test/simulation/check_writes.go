@@ -84,6 +84,8 @@ type runClaims struct {
 	// marked is the operations that have ever borne the run's id, and grants counts its replays.
 	marked map[*tracked]bool
 	grants int
+	// shown is how many operations its preview counted, if it had one.
+	shown *int
 }
 
 // written sees every write that is applied.
@@ -238,7 +240,9 @@ func (c *checker) runWritten(item *port.Item) {
 			c.fail(checkBalance, "run %s went from %s to %s", run.ID, before.Status, run.Status)
 		}
 	}
-	claims.run = run
+	if claims.run = run; claims.shown != nil && run.Initial > *claims.shown {
+		c.fail(checkGrant, "run %s has %d members, and its preview showed %d", run.ID, run.Initial, *claims.shown)
+	}
 	inState := map[string]int{}
 	for o := range claims.marked {
 		if inState[o.state]++; o.reopened && o.state != "completed" {

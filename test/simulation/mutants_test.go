@@ -209,6 +209,12 @@ var mutants = []mutant{
 	{0, "a firing that missed its minute is skipped", []edit{
 		{"internal/core/schedule/cursor.go", "s.Now.Sub(at) > settings.CatchUp.Std()", "s.Now.Sub(at) > time.Minute"},
 	}},
+	{16, "a run takes what its preview did not show", []edit{
+		{"internal/engine/redrive/eligible.go", "return shown\n", "return shown || true\n"},
+	}},
+	{16, "a bulk action ignores what has changed", []edit{
+		{"internal/operator/operator.go", `, t.Mark != "" && t.Mark != o.markOf(r):`, ":"},
+	}},
 	{0, "a saved step runs again", []edit{
 		{"internal/engine/executor/step.go", "saved.Status == operation.StepDone && saved.InputHash == c.inputHash", "false"},
 	}},

@@ -33,11 +33,26 @@ func (p person) startRun(f *flow) {
 		return
 	}
 	var started redrive.Report
+	shown := -1
+	if p.whim(0.3) {
+		p.command("preview run", f.name, func() error {
+			preview, err := p.operator.PreviewRedrive(p.ctx, request, 0)
+			if err == nil {
+				request, shown = preview.Pin(request), preview.Eligible
+			}
+			return err
+		})
+		// Meanwhile the others correct, approve and replay.
+		p.wait(p.between(0, 3*time.Minute))
+	}
 	start := func() {
 		ok := p.command("start run", f.name, func() (err error) {
 			started, err = p.operator.StartRedrive(p.ctx, request)
 			return err
 		})
+		if ok && shown >= 0 {
+			p.check.run(started.RunID).shown = &shown
+		}
 		if id := started.RunID; ok && p.whim(0.25) {
 			p.spawn(p.between(0, 12*time.Second), roleWorld, func() { p.interrupt(id) })
 		}

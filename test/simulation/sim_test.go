@@ -106,7 +106,7 @@ var expected = []string{
 	"consumer's error read in its logs", "lookup lied", "failure under a 200",
 	"sleep ended", "poll", "wait ran out", "signal delivered", "signal stored", "signal duplicate", "signal late", "item joined", "failed item left out",
 	"firing sent", "firing sent again",
-	"operator: cancel", "item cancelled",
+	"operator: cancel", "operator: preview run", "item cancelled",
 }
 
 func requireCoverage(t *testing.T, total Report) {

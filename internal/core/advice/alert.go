@@ -4,7 +4,7 @@ import "fmt"
 
 // NewCode goes with the alert on a permanent code. Next is nil while Reprise is handling the dossiers.
 func NewCode(workflow, code string, open int64, next *Next) Text {
-	text := Words(fmt.Sprintf("See the %d open with ", open)).Command("list", Scope{Workflow: workflow, Code: code}.args()).Words(".")
+	text := Words(fmt.Sprintf("See the %d open with ", open)).On(Scope{Workflow: workflow, Code: code}, "list").Words(".")
 	if next != nil {
 		return text.Words(" Next: ").Add(next.Text()).Words(".")
 	}
@@ -13,32 +13,32 @@ func NewCode(workflow, code string, open int64, next *Next) Text {
 
 // TooOld goes with the alert on a dossier that has been open for longer than the limit.
 func TooOld(workflow string, limit fmt.Stringer) Text {
-	return Words("See the oldest with ").Command("list --workflow", workflow, "--older-than", limit.String()).
-		Words(", and what to do about them with ").Command("status --workflow", workflow).Words(".")
+	return Words("See the oldest with ").On(Scope{Workflow: workflow}, "list", "--older-than", limit.String()).
+		Words(", and what to do about them with ").On(Scope{Workflow: workflow}, "status").Words(".")
 }
 
 // UnknownTooLong goes with the alert on unknown effects.
 func UnknownTooLong(workflow, cause string, unknown int64) Text {
 	return Words(fmt.Sprintf("Operations whose effect may or may not have happened: %d. Start with ", unknown)).
-		Command("list", Scope{Workflow: workflow, Cause: cause}.args()).Words(", check the target, then record each answer with ").
+		On(Scope{Workflow: workflow, Cause: cause}, "list").Words(", check the target, then record each answer with ").
 		Command("reconcile", workflow, "ID --absent|--present|--different --evidence TEXT").Words(".")
 }
 
 // LookupUnreliable goes with the alert on a lookup that cannot be believed.
 func LookupUnreliable(scope Scope, open int64) Text {
-	return Words(fmt.Sprintf("Nothing is sent again or closed on its word, and %d wait. See why with ", open)).Command("list", scope.args()).
+	return Words(fmt.Sprintf("Nothing is sent again or closed on its word, and %d wait. See why with ", open)).On(scope, "list").
 		Words(". Next: ").Add(Next{Action: MendLookup, Scope: scope}.Text()).Words(".")
 }
 
 // TooMany goes with the alert on the number of open dossiers.
 func TooMany(workflow string) Text {
-	return Words("See their causes, and what to do about each, with ").Command("status --workflow", workflow).Words(".")
+	return Words("See their causes, and what to do about each, with ").On(Scope{Workflow: workflow}, "status").Words(".")
 }
 
 // HaltedRun goes with the alert on a run that has halted.
 func HaltedRun(run string) Text {
-	return Words("It sends nothing more. See why with ").Command("redrive status", run).
-		Words(", then ").Command("redrive resume", run).Words(" or ").Command("redrive cancel", run).Words(".")
+	return Words("It sends nothing more. See why with ").On(Scope{Run: run}, "redrive status").
+		Words(", then ").On(Scope{Run: run}, "redrive resume").Words(" or ").On(Scope{Run: run}, "redrive cancel").Words(".")
 }
 
 // StalledDLQ goes with the alert on a dead-letter queue that does not drain.
@@ -49,6 +49,6 @@ func StalledDLQ(depth int) Text {
 
 // Leaking goes with the alert on counters that disagree with the dossiers.
 func Leaking(workflow string) Text {
-	return Words("The Dossiers table was changed outside Reprise, or Reprise has a fault. Compare ").Command("status --workflow", workflow).
-		Words(" with ").Command("list --workflow", workflow).Words(", and restore what is missing from a backup of the table.")
+	return Words("The Dossiers table was changed outside Reprise, or Reprise has a fault. Compare ").On(Scope{Workflow: workflow}, "status").
+		Words(" with ").On(Scope{Workflow: workflow}, "list").Words(", and restore what is missing from a backup of the table.")
 }

@@ -52,20 +52,6 @@ var automatic = map[Action]string{
 	Retry:             "retry it",
 }
 
-// Scope is the dossiers that a command selects: one by its ID, or else those with the Code, or else
-// those with the Cause.
-type Scope struct{ Workflow, ID, Code, Cause string }
-
-func (s Scope) args() string {
-	switch {
-	case s.ID != "":
-		return s.Workflow + " " + ShellWord(s.ID)
-	case s.Code != "":
-		return "--workflow " + s.Workflow + " --code " + s.Code
-	}
-	return "--workflow " + s.Workflow + " --cause " + s.Cause
-}
-
 // Next is an action, and the dossiers that it is for.
 type Next struct {
 	Action Action
@@ -89,46 +75,46 @@ func (n Next) Text() Text {
 }
 
 func (n Next) action() Text {
-	scope, cause := n.Scope.args(), Scope{Workflow: n.Scope.Workflow, Cause: n.Scope.Cause}.args()
+	scope, cause := n.Scope, n.Scope.byCause()
 	switch n.Action {
 	case Reconcile:
-		return Words("check the target, then ").Command("reconcile", scope, "--absent|--present|--different --evidence TEXT")
+		return Words("check the target, then ").On(scope, "reconcile", "--absent|--present|--different --evidence TEXT")
 	case Approve:
-		return Words("have someone else run ").Command("approve", scope)
+		return Words("have someone else run ").On(scope, "approve")
 	case Redrive:
-		return Words("replay with ").Command("redrive start", cause)
+		return Words("replay with ").On(cause, "redrive start")
 	case MendLookup:
-		return Words("mend the lookup and ask again with ").Command("reconcile", scope).Words(", or check the target, then ").
-			Command("reconcile", scope, "--absent|--present|--different --evidence TEXT")
+		return Words("mend the lookup and ask again with ").On(scope, "reconcile").Words(", or check the target, then ").
+			On(scope, "reconcile", "--absent|--present|--different --evidence TEXT")
 	case Resolve:
 		compare := Words("compare with the target, then ")
 		if n.Compared {
-			compare = Words("compare the two sides with ").Command("payload", scope, "--differences").Words(", then ")
+			compare = Words("compare the two sides with ").On(scope, "payload", "--differences").Words(", then ")
 		}
-		return compare.Command("resolve", scope, "--keep|--redo --note TEXT").Words(", or abandon")
+		return compare.On(scope, "resolve", "--keep|--redo --note TEXT").Words(", or abandon")
 	case GivePayload:
-		return Words("it has no payload to replay: give one with ").Command("correct", scope, "--patch JSON --note TEXT").Words(", or abandon")
+		return Words("it has no payload to replay: give one with ").On(scope, "correct", "--patch JSON --note TEXT").Words(", or abandon")
 	case AcceptAsNew:
-		return Words("its id came before with another body: ").Command("correct", scope, "--as-new --note TEXT").Words(", or abandon")
+		return Words("its id came before with another body: ").On(scope, "correct", "--as-new --note TEXT").Words(", or abandon")
 	case MendGroup:
 		return Words("mend the first failure of its group; a redrive then takes the group along in order")
 	case MoveDeadline:
-		return Command("abandon", scope, "--reason TEXT").Words(", or ").Command("correct", scope, "--deadline TIME --note TEXT")
+		return On(scope, "abandon", "--reason TEXT").Words(", or ").On(scope, "correct", "--deadline TIME --note TEXT")
 	case RaiseCap:
-		return Words("raise the cap with ").Command("correct", scope, "--cap-tokens N|--cap-cost AMOUNT --note TEXT").Words(", or abandon")
+		return Words("raise the cap with ").On(scope, "correct", "--cap-tokens N|--cap-cost AMOUNT --note TEXT").Words(", or abandon")
 	case DeployVersion:
-		return Words("deploy its version again, or ").Command("redrive start", cause, "--fixed NOTE --version current")
+		return Words("deploy its version again, or ").On(cause, "redrive start", "--fixed NOTE --version current")
 	case MendRoute:
-		return Words("mend replay_to and ").Command("correct", scope, "--note TEXT").Words(", or recover it at its source and abandon")
+		return Words("mend replay_to and ").On(scope, "correct", "--note TEXT").Words(", or recover it at its source and abandon")
 	case RestoreContent:
-		return Words("restore its content from a backup, or ").Command("abandon", scope, "--reason TEXT")
+		return Words("restore its content from a backup, or ").On(scope, "abandon", "--reason TEXT")
 	case CorrectOutput:
-		return Words("the output of "+n.outputs()+" is wrong: ").Command("correct", scope, "--step", n.step(), "--patch JSON --note TEXT").
-			Words(", or ").Command("correct", scope, "--rerun-step", n.step(), "--note TEXT").Words(", or abandon")
+		return Words("the output of "+n.outputs()+" is wrong: ").On(scope, "correct", "--step", n.step(), "--patch JSON --note TEXT").
+			Words(", or ").On(scope, "correct", "--rerun-step", n.step(), "--note TEXT").Words(", or abandon")
 	case CorrectData:
-		return Command("correct", scope, "--patch JSON --note TEXT").Words(", or abandon").Add(n.orOutput())
+		return On(scope, "correct", "--patch JSON --note TEXT").Words(", or abandon").Add(n.orOutput())
 	case MendCause:
-		return Words("mend the cause, then ").Command("redrive start", cause, "--fixed NOTE").Add(n.orOutput())
+		return Words("mend the cause, then ").On(cause, "redrive start", "--fixed NOTE").Add(n.orOutput())
 	}
 	return Words(automatic[n.Action])
 }
@@ -137,7 +123,7 @@ func (n Next) orOutput() Text {
 	if len(n.Outputs) == 0 {
 		return nil
 	}
-	return Words("; if the output of "+n.outputs()+" is wrong, ").Command("correct", n.Scope.args(), "--step", n.step(), "--patch JSON --note TEXT")
+	return Words("; if the output of "+n.outputs()+" is wrong, ").On(n.Scope, "correct", "--step", n.step(), "--patch JSON --note TEXT")
 }
 
 func (n Next) outputs() string {
@@ -171,5 +157,5 @@ func NotAStep(name string) Text {
 
 // NoSuchOperation is for an id that the workflow does not have.
 func NoSuchOperation(workflow string) Text {
-	return Words("no such operation; ").Command("list --workflow", workflow).Words(" shows the open ones")
+	return Words("no such operation; ").On(Scope{Workflow: workflow}, "list").Words(" shows the open ones")
 }

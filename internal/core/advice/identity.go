@@ -13,10 +13,10 @@ func Split(scope Scope, waiting, quarantined, known int) Text {
 		text = text.Words(fmt.Sprintf("; %d had come before", known))
 	}
 	if quarantined > 0 {
-		text = text.Words(fmt.Sprintf("; %d went to quarantine: see ", quarantined)).Command("list --workflow", scope.Workflow)
+		text = text.Words(fmt.Sprintf("; %d went to quarantine: see ", quarantined)).On(Scope{Workflow: scope.Workflow}, "list")
 	}
 	if waiting > 0 {
-		text = text.Words(fmt.Sprintf("; replay %d with ", waiting)).Command("redrive start", scope.args())
+		text = text.Words(fmt.Sprintf("; replay %d with ", waiting)).On(scope, "redrive start")
 	}
 	return text
 }
@@ -28,5 +28,5 @@ func AliasTaken(scope Scope, alias, by string) Text {
 		whose = "the corrected id of " + ShellWord(by)
 	}
 	return Words("the correction would give it the id "+ShellWord(alias)+", which is already "+whose+"; if they are the same work, ").
-		Command("abandon", scope.args(), "--superseded-by", ShellWord(by), "--reason TEXT")
+		On(scope, "abandon", "--superseded-by", Argument(by), "--reason TEXT")
 }

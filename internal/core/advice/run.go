@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Obstacle is why a redrive does not replay an operation. Runs store their
@@ -37,14 +38,35 @@ func obstacle(text Text) Obstacle {
 	return o
 }
 
-// HeldByRun is the obstacle of an operation that another run has frozen and not yet sent.
-func HeldByRun(run string) Obstacle { return Obstacle("held by run " + run + ": resume or cancel it") }
+const heldPrefix, heldSuffix = "held by run ", ": resume or cancel it"
+
+// HeldByRun is the obstacle of an operation that another run has a use for.
+func HeldByRun(run string) Obstacle { return Obstacle(heldPrefix + run + heldSuffix) }
+
+// Holder returns the run of a HeldByRun, and nothing for any other obstacle.
+func (o Obstacle) Holder() string {
+	if run, held := strings.CutPrefix(string(o), heldPrefix); held {
+		return strings.TrimSuffix(run, heldSuffix)
+	}
+	return ""
+}
+
+// NothingLeft refuses a run whose previewed operations have all been taken or changed.
+func NothingLeft(reasons map[Obstacle]int) Text {
+	text := Words("no run was started, since none of what was previewed can still be replayed")
+	for _, why := range slices.Sorted(maps.Keys(reasons)) {
+		text = text.Words(fmt.Sprintf("; %d ", reasons[why])).Add(why.Text())
+	}
+	return text
+}
 
 // Text returns the obstacle as words and commands. One that this build does not
 // know is shown as it was stored.
 func (o Obstacle) Text() Text {
 	if text, known := obstacles[o]; known {
 		return text
+	} else if run := o.Holder(); run != "" {
+		return Words(heldPrefix+run+": see ").On(Scope{Run: run}, "redrive status")
 	}
 	return Words(string(o))
 }
@@ -75,17 +97,17 @@ type Stopped struct {
 
 // Text returns the advice as words and commands.
 func (s Stopped) Text() Text {
-	resume, cancel := Command("redrive resume", s.Run), Command("redrive cancel", s.Run)
-	failed := Command("list --run", s.Run, "--code", s.Code)
+	resume, cancel := On(Scope{Run: s.Run}, "redrive resume"), On(Scope{Run: s.Run}, "redrive cancel")
+	failed := On(Scope{Run: s.Run, Code: s.Code}, "list")
 	orCancel := Words(" To give up, ").Add(cancel).Words(".")
-	orAccept := Words(" To go on in spite of it, ").Command("redrive resume", s.Run, "--accept-code", s.Code).Words(".").Add(orCancel)
+	orAccept := Words(" To go on in spite of it, ").On(Scope{Run: s.Run}, "redrive resume", "--accept-code", s.Code).Words(".").Add(orCancel)
 	switch s.Action {
 	case ResumePaused:
 		return resume.Words(" goes on.")
 	case ResumeInterrupted:
 		return Words("Nothing is lost. ").Add(resume).Words(" goes on.")
 	case ChooseVersion:
-		return Words("Choose a version that is deployed: ").Command("redrive resume", s.Run, "--version original|current").Words(".").Add(orCancel)
+		return Words("Choose a version that is deployed: ").On(Scope{Run: s.Run}, "redrive resume", "--version original|current").Words(".").Add(orCancel)
 	case MendRehearsal:
 		return Words("No effect was sent. Mend the cause, then ").Add(resume).Words(".").Add(orAccept)
 	case MendAccess:
@@ -95,7 +117,7 @@ func (s Stopped) Text() Text {
 	case MendFailures:
 		return Words("Look at ").Add(failed).Words(" and mend the cause, then ").Add(resume).Words(", which tries them again.").Add(orAccept)
 	case CheckTarget:
-		return Words("Check the target and ").Command("list --run", s.Run).Words(", then ").Add(resume).Words(".").Add(orCancel)
+		return Words("Check the target and ").On(Scope{Run: s.Run}, "list").Words(", then ").Add(resume).Words(".").Add(orCancel)
 	case StartAnother:
 		return Words("The run's own records were altered. The dossiers are unaffected: ").Add(cancel).Words(" and start another.")
 	case CheckWorker:
@@ -110,7 +132,7 @@ var NoSuchRun = Words("there is no such run; ").Command("redrive list").Words(" 
 
 // RunNotStarted is for a run whose execution could not be started.
 func RunNotStarted(run string, cause error) Text {
-	return Words("run "+run+" is saved but did not start; ").Command("redrive resume", run).Words(" tries again: " + cause.Error())
+	return Words("run "+run+" is saved but did not start; ").On(Scope{Run: run}, "redrive resume").Words(" tries again: " + cause.Error())
 }
 
 // TooManyIDs refuses an execution's input that lists more ids than the limit.
@@ -124,10 +146,10 @@ func NoneToRetry(run string, blocked map[Obstacle]int) Text {
 	for _, why := range slices.Sorted(maps.Keys(blocked)) {
 		text = text.Words(fmt.Sprintf("; %d ", blocked[why]))
 		if why == EffectUnknown {
-			text = text.Words("may have done their work: check the target, then ").Command("reconcile --run", run, "--absent|--present --evidence TEXT")
+			text = text.Words("may have done their work: check the target, then ").On(Scope{Run: run}, "reconcile", "--absent|--present --evidence TEXT")
 		} else {
 			text = text.Add(why.Text())
 		}
 	}
-	return text.Words(". Then resume again, or go on without them: ").Command("redrive resume", run, "--skip-failed")
+	return text.Words(". Then resume again, or go on without them: ").On(Scope{Run: run}, "redrive resume", "--skip-failed")
 }

@@ -6,7 +6,6 @@
 package advice
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -27,6 +26,10 @@ const (
 type Piece struct {
 	Kind Kind
 	Text string
+	// Verb, such as "redrive start", and Scope say what a command does to whom, so that a page can offer a link in
+	// its place. Scope is zero for a command that Command made.
+	Verb  string
+	Scope Scope
 	// targeted is set once a command names its deployment.
 	targeted bool
 }
@@ -38,7 +41,10 @@ type Text []Piece
 func Words(words string) Text { return Text(nil).Words(words) }
 
 // Command starts a text with a command.
-func Command(args ...string) Text { return Text(nil).Command(args...) }
+func Command(verb string, args ...string) Text { return Text(nil).Command(verb, args...) }
+
+// On starts a text with a command on a scope.
+func On(s Scope, verb string, flags ...string) Text { return Text(nil).On(s, verb, flags...) }
 
 // Words adds words, in which nothing counts as a command.
 func (t Text) Words(words string) Text {
@@ -48,10 +54,18 @@ func (t Text) Words(words string) Text {
 	return t.Add(Text{{Kind: KindWords, Text: words}})
 }
 
-// Command adds `reprise` with those of the arguments that are not empty. Quote a user's value with ShellWord.
-func (t Text) Command(args ...string) Text {
-	words := slices.DeleteFunc(append([]string{"reprise"}, args...), func(arg string) bool { return arg == "" })
-	return t.Add(Text{{Kind: KindCommand, Text: strings.Join(words, " ")}})
+// Command adds `reprise` with those of the arguments that are not empty. Quote a flag's value with ShellWord, and
+// anything else of a user's with Argument. For a command on dossiers or a run, use On.
+func (t Text) Command(verb string, args ...string) Text {
+	words := slices.DeleteFunc(append([]string{"reprise", verb}, args...), func(arg string) bool { return arg == "" })
+	return t.Add(Text{{Kind: KindCommand, Text: strings.Join(words, " "), Verb: verb}})
+}
+
+// On adds a command that selects exactly the scope.
+func (t Text) On(s Scope, verb string, flags ...string) Text {
+	command := Command(verb, append(s.args(verb), flags...)...)
+	command[0].Scope = s
+	return t.Add(command)
 }
 
 // Flag adds the flag that sets the field just mentioned, as in "a note (--note)".
@@ -95,14 +109,4 @@ func (t Text) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 func (t *Text) UnmarshalText(text []byte) error {
 	*t = Words(string(text))
 	return nil
-}
-
-var plainWord = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./:@+~-]*$`)
-
-// ShellWord quotes a value, if need be, so that a command that holds it can be pasted.
-func ShellWord(value string) string {
-	if plainWord.MatchString(value) {
-		return value
-	}
-	return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
 }

@@ -22,7 +22,7 @@ func TestACommandGetsOneDeployment(t *testing.T) {
 func TestAUsersTextIsNeverTakenForACommand(t *testing.T) {
 	const id = "a` --dir b `reprise erase"
 	text := Next{Action: Approve, Scope: Scope{Workflow: "pay", ID: id}}.Text().For("--stack", "Prod")
-	if want := "reprise approve pay '" + id + "' --stack Prod"; len(text) != 2 || text[1].Text != want {
+	if want := "reprise approve pay escaped:a%60+--dir+b+%60reprise+erase --stack Prod"; len(text) != 2 || text[1].Text != want {
 		t.Errorf("got %+v, want the one command %s", text, want)
 	}
 	if got := OfError(errors.New("see `reprise erase`")).For("--stack", "Prod").String(); got != "see `reprise erase`" {

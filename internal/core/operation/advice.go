@@ -64,8 +64,18 @@ func (d *Dossier) Advice() advice.Text {
 			}
 		}
 	}
-	// Reprise acts next, so there is no command, or another release chose the words.
+	if d.NeedsPerson {
+		// Another release chose the words, and may have written the id so that a shell or a flag takes it apart.
+		return d.ownersAction(d.InReview(), strings.Contains(stored, "`reprise approve ")).Text()
+	}
 	return advice.Words(stored)
+}
+
+// MendAdvice words the stored advice anew if the id is one that the first release could not put in a command.
+func (d *Dossier) MendAdvice() {
+	if d.NeedsPerson && advice.NeedsEscape(d.OperationID) {
+		d.NextOwnerAndAction = d.NextOwner() + ": " + d.Advice().String()
+	}
 }
 
 // InReview reports whether one of the dossier's effects waits for an operator's choice.

@@ -34,9 +34,7 @@ type Filter struct {
 	// SentSince and SentUntil bound the time when an adopted dead letter was sent, inclusively.
 	SentSince time.Time `json:"sent_since,omitzero"`
 	SentUntil time.Time `json:"sent_until,omitzero"`
-	// Except lists operations that never match. It tells apart those of two workflows that share one of IDs.
-	// Normalize sorts it.
-	Except []Handle `json:"except,omitempty"`
+
 	// IDs, if not nil, lists the only operations to consider.
 	IDs []string `json:"ids,omitempty"`
 	// Limit is applied by whoever walks the dossiers. Zero is no limit.
@@ -62,9 +60,7 @@ func (f *Filter) matchesMessage(d *Dossier) bool {
 			return false
 		}
 	}
-	if _, excepted := slices.BinarySearch(f.Except, d.IdempotencyKey); excepted {
-		return false
-	}
+
 	// A dossier that does not know when its message was sent is in no range.
 	sent := f.SentSince.IsZero() && f.SentUntil.IsZero() || !d.SentAt.IsZero() && within(d.SentAt, f.SentSince, f.SentUntil)
 	return sent && (f.MessageID == "" || f.MessageID == d.MessageID || f.MessageID == d.LastMessageID)
@@ -73,7 +69,7 @@ func (f *Filter) matchesMessage(d *Dossier) bool {
 // FormatNeeded is the format of whatever stores the filter. A reader of format 1 would ignore the newer
 // fields, and so select more.
 func (f *Filter) FormatNeeded() int {
-	if len(f.Labels)+len(f.Except) > 0 || f.MessageID != "" || !f.SentSince.IsZero() || !f.SentUntil.IsZero() {
+	if len(f.Labels) > 0 || f.MessageID != "" || !f.SentSince.IsZero() || !f.SentUntil.IsZero() {
 		return 2
 	}
 	return Format
@@ -103,7 +99,7 @@ func (f *Filter) Normalize(c *config.Config) error {
 	case !f.Until.IsZero() && f.Since.After(f.Until), !f.SentUntil.IsZero() && f.SentSince.After(f.SentUntil):
 		return errors.New("the time range ends before it starts")
 	}
-	f.Except = slices.Sorted(slices.Values(f.Except))
+
 	return f.checkLabels(c)
 }
 

@@ -19,17 +19,16 @@ func TestAFilterSelectsByLabelAndMessage(t *testing.T) {
 		filter  Filter
 		matches bool
 	}{
-		"a label":           {Filter{Labels: map[string]string{"tenant": "acme"}}, true},
-		"another case":      {Filter{Labels: map[string]string{"tenant": "Acme"}}, false},
-		"one label of two":  {Filter{Labels: map[string]string{"tenant": "acme", "region": "us"}}, false},
-		"the first id":      {Filter{MessageID: "m1"}, true},
-		"the latest id":     {Filter{MessageID: "m2"}, true},
-		"another id":        {Filter{MessageID: "m3"}, false},
-		"since that time":   {Filter{SentSince: sent}, true},
-		"until that time":   {Filter{SentUntil: sent}, true},
-		"sent later":        {Filter{SentSince: sent.Add(1)}, false},
-		"sent earlier":      {Filter{SentUntil: sent.Add(-1)}, false},
-		"all but this very": {Filter{Except: []Handle{"v/1", "w/1"}}, false},
+		"a label":          {Filter{Labels: map[string]string{"tenant": "acme"}}, true},
+		"another case":     {Filter{Labels: map[string]string{"tenant": "Acme"}}, false},
+		"one label of two": {Filter{Labels: map[string]string{"tenant": "acme", "region": "us"}}, false},
+		"the first id":     {Filter{MessageID: "m1"}, true},
+		"the latest id":    {Filter{MessageID: "m2"}, true},
+		"another id":       {Filter{MessageID: "m3"}, false},
+		"since that time":  {Filter{SentSince: sent}, true},
+		"until that time":  {Filter{SentUntil: sent}, true},
+		"sent later":       {Filter{SentSince: sent.Add(1)}, false},
+		"sent earlier":     {Filter{SentUntil: sent.Add(-1)}, false},
 	} {
 		if got := c.filter.Matches(letter); got != c.matches || c.filter.Matches(plain) || c.filter.FormatNeeded() != 2 {
 			t.Errorf("%s: %v for the dead letter, %v for a dossier with none of it, and format %d", name, got, c.filter.Matches(plain), c.filter.FormatNeeded())

@@ -26,6 +26,15 @@ func Start(ctx context.Context, env *store.Env, request Request, by string) (*Ru
 	if err != nil {
 		return nil, err
 	}
+	if request.Shown != nil {
+		if err := anyCanJoin(ctx, env, run.Request); err != nil {
+			return nil, err
+		}
+		data, _ := json.Marshal(request.Shown)
+		if run.Shown, err = env.Records().PutBlob(ctx, runContent(id), data); err != nil {
+			return nil, err
+		}
+	}
 	if ids := run.Request.Filter.IDs; len(ids) > maxInlineIDs {
 		data, _ := json.Marshal(ids)
 		if run.IDs, err = env.Records().PutBlob(ctx, runContent(id), data); err != nil {
@@ -48,11 +57,12 @@ func newRun(env *store.Env, id string, request Request, by string) (*Run, error)
 		// Stored, an empty list would read as no list at all.
 		return nil, errors.New("the list of ids is empty")
 	}
-	if shared := len(request.Filter.Except); shared > maxInputIDs {
-		return nil, fmt.Errorf("%d of the selected ids are also those of other workflows' dossiers, and a run can tell %d apart: replay one workflow at a time", shared, maxInputIDs)
+	format := request.Filter.FormatNeeded()
+	if request.SharedIDs {
+		format = 2
 	}
 	return &Run{
-		Format: request.Filter.FormatNeeded(), ID: id, Status: Running, StartedBy: by, CreatedAt: env.Now(),
+		Format: format, ID: id, Status: Running, StartedBy: by, CreatedAt: env.Now(),
 		Request: request, Phase: port.PhaseFreeze, Accepted: request.Accept,
 	}, nil
 }
@@ -62,7 +72,7 @@ func (r Request) Check(env *store.Env) error { return r.complete(env) }
 
 // Refuses returns a function that says why an operation could not join the request's run, or nothing.
 func (r Request) Refuses(env *store.Env) func(context.Context, *operation.Record) (advice.Obstacle, error) {
-	return (&selector{env: env, request: r}).refuses
+	return newSelector(env, r, "").refuses
 }
 
 // complete fills in the defaults, and refuses what is impossible.

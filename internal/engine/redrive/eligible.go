@@ -60,41 +60,69 @@ type selector struct {
 	// done reports whether an operation was dealt with on an earlier page.
 	done func(*operation.Record) bool
 
-	mu     sync.Mutex
-	active map[string]bool
+	mu sync.Mutex
+	// others holds the runs that candidates are in, and nil for one that is gone.
+	others map[string]*Run
+}
+
+func newSelector(env *store.Env, request Request, run string) *selector {
+	request.Shown = slices.Clone(request.Shown)
+	slices.Sort(request.Shown)
+	return &selector{env: env, request: request, run: run, others: map[string]*Run{}}
 }
 
 // refuses returns why the operation cannot join, or nothing.
 func (s *selector) refuses(ctx context.Context, r *operation.Record) (advice.Obstacle, error) {
+	if id := r.Replay().Run; id != "" && !r.Closed() {
+		if run, err := s.other(ctx, id); err != nil || run.holds(r) {
+			return advice.HeldByRun(id), err
+		}
+	}
 	if why := obstacle(s.env, r, s.request.Fixed != ""); why != "" {
 		return why, nil
 	}
-	if replay := r.Replay(); replay.Run != "" && replay.Round == 0 {
-		if held, err := s.isActive(ctx, replay.Run); held || err != nil {
-			return advice.HeldByRun(replay.Run), err
-		}
-	}
-	if r.ChangedAfter(s.request.AsOf) {
+	if r.ChangedAfter(s.request.AsOf) || !s.wasShown(r) {
 		return advice.ChangedLater, nil
 	}
 	return "", nil
 }
 
-func (s *selector) isActive(ctx context.Context, id string) (bool, error) {
+// wasShown lets a preview add those that were set aside with a chosen member's FIFO group. A run adds none.
+func (s *selector) wasShown(r *operation.Record) bool {
+	if s.request.Shown == nil || s.run == "" && movedWithGroup(r) {
+		return true
+	}
+	_, shown := slices.BinarySearch(s.request.Shown, s.env.Records().Describe(r).Mark())
+	return shown
+}
+
+// holds reports whether the run, which may be nil, still has a use for its member: it has yet to send it, waits
+// for its outcome, or has halted and would try it again when it is resumed.
+func (r *Run) holds(member *operation.Record) bool {
+	switch {
+	case r == nil || r.Status.Ended():
+		return false
+	case member.Replay().Round == 0:
+		return true
+	case !member.NeedsPerson():
+		return !member.Replay().Waited
+	}
+	halted := r.Retry != nil || r.Stop != nil && r.Stop.Status == Halted
+	return halted && !slices.Contains(r.Accepted, member.Failure().Code)
+}
+
+func (s *selector) other(ctx context.Context, id string) (*Run, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if active, known := s.active[id]; known {
-		return active, nil
+	if run, known := s.others[id]; known {
+		return run, nil
 	}
 	run, err := Load(ctx, s.env, id)
 	if err != nil && !errors.Is(err, port.ErrNotFound) {
-		return false, err
+		return nil, err
 	}
-	if s.active == nil {
-		s.active = map[string]bool{}
-	}
-	s.active[id] = err == nil && !run.Status.Ended()
-	return s.active[id], nil
+	s.others[id] = run
+	return run, nil
 }
 
 // marked reports whether this run has already enrolled the operation.

@@ -56,19 +56,25 @@ func (d *driver) prepareSelector(ctx context.Context) error {
 	if d.selector != nil {
 		return nil
 	}
-	s := &selector{env: d.env, request: d.run.Request, run: d.run.ID}
-	s.done = func(r *operation.Record) bool { return d.owns(r) && r.Replay().Page < d.run.Pages }
-	if d.run.IDs != "" {
-		data, err := d.records.GetBlob(ctx, d.run.IDs)
-		if err == nil {
-			err = json.Unmarshal(data, &s.request.Filter.IDs)
-		}
-		if err != nil {
-			return err
-		}
+	request := d.run.Request
+	if err := errors.Join(d.readList(ctx, d.run.IDs, &request.Filter.IDs), d.readList(ctx, d.run.Shown, &request.Shown)); err != nil {
+		return err
 	}
-	d.selector = s
+	d.selector = newSelector(d.env, request, d.run.ID)
+	d.selector.done = func(r *operation.Record) bool { return d.owns(r) && r.Replay().Page < d.run.Pages }
 	return nil
+}
+
+// readList leaves the list alone if the run has no such blob.
+func (d *driver) readList(ctx context.Context, blob string, list *[]string) error {
+	if blob == "" {
+		return nil
+	}
+	data, err := d.records.GetBlob(ctx, blob)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, list)
 }
 
 // mark claims the operation for the run, or sets the candidate's refusal.

@@ -30,6 +30,9 @@ type Preview struct {
 	// MostSeconds is set if a stage may get no sign of its outcomes, and is the time if none does.
 	ExpectedSeconds float64 `json:"expected_seconds"`
 	MostSeconds     float64 `json:"most_seconds,omitempty"`
+
+	// marks and ids are those of the eligible ones.
+	marks, ids []string
 }
 
 // CausePreview is a cause, and what the real worker says of one of its members.
@@ -68,7 +71,7 @@ func MakePreview(ctx context.Context, env *store.Env, request Request, enough in
 	if err := request.complete(env); err != nil {
 		return nil, err
 	}
-	s, limit := &selector{env: env, request: request}, request.Filter.Limit
+	s, limit := newSelector(env, request, ""), request.Filter.Limit
 	p := &Preview{AsOf: request.AsOf}
 	var causes []Cause
 	samples := map[string]*operation.Record{}
@@ -93,6 +96,7 @@ func MakePreview(ctx context.Context, env *store.Env, request Request, enough in
 				continue
 			}
 			p.Eligible++
+			p.marks, p.ids = append(p.marks, env.Records().Describe(c.Record).Mark()), append(p.ids, c.ID())
 			if c.HasUnsettled() {
 				p.ToReconcile++
 			}

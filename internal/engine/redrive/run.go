@@ -22,6 +22,10 @@ type Request struct {
 	// AsOf is when the set was reviewed. What failed or moved later never joins.
 	AsOf     time.Time      `json:"as_of"`
 	Settings config.Redrive `json:"settings"`
+	// Shown, if not nil, holds the mark of each dossier that may join. See Preview.Pin.
+	Shown []string `json:"-"`
+	// SharedIDs means that only Shown tells which workflow's operation each of the filter's ids is.
+	SharedIDs bool `json:"-"`
 	// Accept lists failure codes that never halt the run.
 	Accept []string `json:"-"`
 }
@@ -54,6 +58,8 @@ type Run struct {
 	Request   Request   `json:"request"`
 	// IDs is the blob that holds the filter's ids, when they are too many to keep here.
 	IDs string `json:"ids,omitempty"`
+	// Shown is the blob that holds the request's. A reader of format 1 goes by the filter and AsOf alone.
+	Shown string `json:"shown,omitempty"`
 
 	Phase port.Phase `json:"phase"`
 	// Execution is the only one that may advance the run. Rounds counts its calls.

@@ -159,7 +159,7 @@ func purge(ctx context.Context, env *store.Env, run *Run) error {
 	if err := env.Try(run.Pages, parallelCalls, func(i int) error { return remove(pageKey(run.ID, i)) }); err != nil {
 		return err
 	}
-	if run.IDs != "" {
+	if run.IDs != "" || run.Shown != "" {
 		if err := env.Records().DeleteContent(ctx, runContent(run.ID)); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
 )
@@ -27,6 +28,7 @@ func abandonCommand(a *app) *cobra.Command {
 	return a.decides(cmd, decision{
 		verb: "Abandon", done: "abandoned",
 		prepare: func(*operator.Target, *operation.Filter) (action, error) {
+			how.SupersededBy = advice.ParseArgument(how.SupersededBy)
 			return func(ctx context.Context, t operator.Target) (*operator.Result, error) {
 				return a.operator.Abandon(ctx, t, how)
 			}, how.Check()

@@ -17,7 +17,7 @@ func approveCommand(a *app) *cobra.Command {
 		Example: "  reprise approve invoices INV-4 --revision 6\n  reprise approve invoices --cause 3fa2c1d0",
 	}, decision{
 		verb: "Approve", done: "approved", next: thenRedrive,
-		states:  []operation.State{operation.Corrected, operation.ReplayReady},
+		action:  operator.ActionApprove,
 		prepare: func(*operator.Target, *operation.Filter) (action, error) { return a.operator.Approve, nil },
 	})
 }

@@ -52,7 +52,7 @@ repair that was made elsewhere.`,
 	completeFlag(cmd, "kind", operation.CorrectionKinds)
 	return a.decides(cmd, decision{
 		verb: "Correct", done: "corrected", next: thenRedrive,
-		states: []operation.State{operation.Quarantined, operation.Corrected, operation.ReplayReady},
+		action: operator.ActionCorrect,
 		prepare: func(one *operator.Target, filter *operation.Filter) (action, error) {
 			if err := refuseEmpty(cmd, "patch", "file", "replace", "step", "deadline"); err != nil {
 				return nil, err

@@ -22,11 +22,8 @@ type decision struct {
 	// dossier. Its argument one is the single target, or nil for a bulk action.
 	// It may change the filter.
 	prepare func(one *operator.Target, filter *operation.Filter) (action, error)
-	// Unless the filters name states or ids, a bulk action takes only dossiers
-	// that are in one of states and for which suits is true. Both default to
-	// every open dossier.
-	states []operation.State
-	suits  func(*operation.Dossier) bool
+	// action says which dossiers a bulk action suits. See operator.Query.For.
+	action operator.Action
 	// next, if set, is what to do after acting in bulk. See thenRedrive.
 	next func(q operator.Query, idsFrom string, decided map[string][]string) advice.Text
 }
@@ -109,10 +106,7 @@ func (a *app) decideMany(d decision, q operator.Query, idsFrom string, dryRun bo
 	if err != nil {
 		return err
 	}
-	if len(q.Filter.States) == 0 && q.Filter.IDs == nil {
-		// What the decision cannot apply to is left out, unless the operator has named it.
-		q.Filter.States, q.Suits = d.states, d.suits
-	}
+	q = q.For(d.action)
 	selection, err := a.operator.Choose(a.ctx, q)
 	if err != nil {
 		return err
@@ -133,11 +127,14 @@ func (a *app) decideMany(d decision, q operator.Query, idsFrom string, dryRun bo
 	}
 	progress := a.progress()
 	result.BulkReport, err = a.operator.Bulk(a.ctx, selection, act, func(r operator.BulkReport) {
-		progress.show(r.Done+r.Unchanged+r.Refused, selection.Count, "")
+		progress.show(r.Seen(), selection.Count, "")
 	})
 	progress.clear()
 	printErr := a.print(result, func(p *printer) {
 		p.line("%d %s, %d unchanged, %d refused.", result.Done, d.done, result.Unchanged, result.Refused)
+		if result.Closed > 0 {
+			p.line("%d had closed meanwhile.", result.Closed)
+		}
 		if d.next != nil && result.Done > 0 {
 			p.advice("Next: ", a.advise(d.next(q, idsFrom, decided)))
 		}

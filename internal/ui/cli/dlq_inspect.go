@@ -72,7 +72,7 @@ func firstExplained(groups []*dlq.Group) *dlq.Group {
 
 // redriveCommand previews a replay of exactly the messages of a group.
 func (f *dlqFlags) redriveCommand(queue string, g *dlq.Group, groupBy string) advice.Text {
-	args, cause := append([]string{"dlq redrive", advice.ShellWord(queue)}, f.args()...), f.Cause
+	args, cause := append([]string{advice.ShellWord(queue)}, f.args()...), f.Cause
 	if groupBy == "" && g.Value == nil {
 		cause = g.Cause.Cause
 	}
@@ -82,7 +82,7 @@ func (f *dlqFlags) redriveCommand(queue string, g *dlq.Group, groupBy string) ad
 	if f.Where != "" {
 		args = append(args, "--where", advice.ShellWord(f.Where))
 	}
-	return advice.Words("once the cause is mended, preview a replay with ").Command(append(args, "--dry-run")...)
+	return advice.Words("once the cause is mended, preview a replay with ").Command("dlq redrive", append(args, "--dry-run")...)
 }
 
 func printInspection(p *printer, in *dlq.Inspection) {

@@ -48,7 +48,7 @@ func printCause(p *printer, c dlq.Cause) {
 func (a *app) printUnsure(dossiers []*operation.Dossier) {
 	a.log.line("%s may or may not have been sent by a run that was cut short:", count(len(dossiers), "message"))
 	for _, d := range dossiers {
-		a.log.advice("  ", a.advise(advice.Words(d.MessageID+": ").Command("payload", d.WorkflowName, advice.ShellWord(d.OperationID))))
+		a.log.advice("  ", a.advise(advice.Words(d.MessageID+": ").On(advice.Scope{Workflow: d.WorkflowName, ID: d.OperationID}, "payload")))
 	}
 }
 

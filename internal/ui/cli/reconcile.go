@@ -36,7 +36,7 @@ target yourself and record what you found, with evidence.`,
 	cmd.MarkFlagsMutuallyExclusive("absent", "present", "different")
 	return a.decides(cmd, decision{
 		verb: "Reconcile", done: "reconciled",
-		suits: func(d *operation.Dossier) bool { return d.UnknownEffects > 0 },
+		action: operator.ActionReconcile,
 		prepare: func(_ *operator.Target, filter *operation.Filter) (_ action, err error) {
 			if err := refuseEmpty(cmd, "step", "output"); err != nil {
 				return nil, err

@@ -103,7 +103,7 @@ func (a *app) startRedrive(request redrive.Request, q operator.Query, dryRun, wa
 	}
 	a.warnOfSifting(q, sifted)
 	enough := 0
-	if a.yes && !dryRun {
+	if a.yes && !dryRun && q.Filter.Limit == 0 {
 		enough = unattendedPreview
 	}
 	preview, err := a.operator.PreviewRedrive(a.ctx, request, enough)
@@ -130,7 +130,10 @@ func (a *app) startRedrive(request redrive.Request, q operator.Query, dryRun, wa
 	if err := a.confirm("Replay " + count(preview.Eligible, "operation") + "?"); err != nil {
 		return err
 	}
-	request.AsOf = preview.AsOf
+	// A partial preview was for nobody, and its run takes all that matches.
+	if request.AsOf = preview.AsOf; !preview.Partial {
+		request = preview.Pin(request)
+	}
 	run, err := a.operator.StartRedrive(a.ctx, request)
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func resolveCommand(a *app) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("keep", "redo", "undone")
 	return a.decides(cmd, decision{
 		verb: "Resolve", done: "resolved", next: thenRedrive,
-		suits: (*operation.Dossier).InReview,
+		action: operator.ActionResolve,
 		prepare: func(_ *operator.Target, filter *operation.Filter) (action, error) {
 			resolution.Choice, filter.Step = chosen(choices), cmp.Or(filter.Step, resolution.Step)
 			return func(ctx context.Context, t operator.Target) (*operator.Result, error) {

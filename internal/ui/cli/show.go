@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/store/port"
@@ -58,7 +59,7 @@ func (a *app) target(args []string, revision int64) (operator.Target, error) {
 	if err != nil {
 		return operator.Target{}, err
 	}
-	return operator.Target{Workflow: w.Name, ID: args[1], Revision: revision}, nil
+	return operator.Target{Workflow: w.Name, ID: advice.ParseArgument(args[1]), Revision: revision}, nil
 }
 
 // printLead says where a dossier stands, and who does what next.

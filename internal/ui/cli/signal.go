@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/userfile"
 	"github.com/reprise/reprise/internal/engine/signal"
 	"github.com/reprise/reprise/internal/operator"
@@ -39,7 +40,7 @@ first counts. The exit status is 0 if this one counts, 8 if an earlier one does,
 			if err != nil {
 				return err
 			}
-			receipt, err := a.operator.Signal(a.ctx, target, args[2], data)
+			receipt, err := a.operator.Signal(a.ctx, target, advice.ParseArgument(args[2]), data)
 			if err != nil {
 				return err
 			}

@@ -18,7 +18,7 @@ import (
 func thenRedrive(q operator.Query, idsFrom string, decided map[string][]string) advice.Text {
 	text, flags := advice.Words("replay with "), filterArgs(q.Filter)
 	if !byIDs(q, idsFrom) {
-		return text.Command(append([]string{"redrive start"}, append(flags, flagArg("--ids-from", idsFrom))...)...)
+		return text.Command("redrive start", append(flags, flagArg("--ids-from", idsFrom))...)
 	}
 	for i, workflow := range slices.Sorted(maps.Keys(decided)) {
 		file, err := saveIDs(decided[workflow])
