@@ -38,3 +38,13 @@ func TestADossiersAdviceIsWhatItStoresWithTypedCommands(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFirstReleasesAdviceOnAnIDThatIsAFlagIsWordedAnew(t *testing.T) {
+	d := &Dossier{
+		WorkflowName: "w", OperationID: "-y", Owner: "o", NeedsPerson: true, CurrentState: Quarantined, FailureCode: "invalid_input",
+		NextOwnerAndAction: "o: `reprise correct w '-y' --patch JSON --note TEXT`, or abandon",
+	}
+	if d.MendAdvice(); d.NextOwnerAndAction != "o: `reprise correct w escaped:-y --patch JSON --note TEXT`, or abandon" {
+		t.Errorf("the advice is %s", d.NextOwnerAndAction)
+	}
+}

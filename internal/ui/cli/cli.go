@@ -214,7 +214,7 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 		return exitFailed
 	}
 	if strings.HasPrefix(message, "unknown shorthand flag") {
-		a.log.line("An id that starts with - goes last, after --.")
+		a.log.line("An id that starts with - goes last, after --, or is written as escaped:-ID.")
 	}
 	a.log.line("See `%s --help`.", cmd.CommandPath())
 	return exitUsage
