@@ -31,7 +31,9 @@ type Console struct {
 	pages     http.Handler
 	templates func() map[string]*template.Template
 	notices   notices
-	kept      keptFigures
+	// shown holds the pages that were drawn for a POST, and drafts what is typed and not yet posted.
+	shown, drafts shelf
+	kept          keptFigures
 }
 
 // Stack says which deployment a console is for.
@@ -78,6 +80,8 @@ func New(as *operator.Operator, stack Stack) *Console {
 		"GET /runs":       c.runs,
 		"GET /run":        c.run,
 		"POST /run":       c.controlRun,
+		"GET /draft":      c.draft,
+		"POST /draft":     c.saveDraft,
 		"GET /":           noSuchPage,
 	} {
 		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -86,7 +90,7 @@ func New(as *operator.Operator, stack Stack) *Console {
 			}
 		})
 	}
-	c.pages = http.StripPrefix(strings.TrimSuffix(c.base, "/"), routes)
+	c.pages = http.StripPrefix(strings.TrimSuffix(c.base, "/"), c.withKept(routes))
 	return c
 }
 

@@ -29,7 +29,9 @@ type view struct {
 	Err error
 	// Form holds what was posted, so that nothing typed is lost to an error.
 	Form url.Values
-	Data any
+	// Typed is the part of it for which the page no longer has a field.
+	Typed []typedText
+	Data  any
 
 	Stack, Operator, Base, FormKey string
 	Notice                         notice
@@ -57,24 +59,43 @@ func (c *Console) parseTemplates() map[string]*template.Template {
 	return pages
 }
 
+// render draws a page. For a POST it redirects to that page: see kept.go.
 func (c *Console) render(w http.ResponseWriter, r *http.Request, v view) {
 	v.Stack, v.Operator, v.Base, v.FormKey = c.stack.Name, c.operator.Name(), c.base, c.formKey
 	v.Notice = c.notices.take(r.URL.Query().Get("notice"))
 	if v.Form == nil {
 		v.Form = r.PostForm
 	}
-	c.write(w, statusOf(v.Err), v.Template, "layout", v)
+	if r.Method != http.MethodPost {
+		c.write(w, statusOf(v.Err), v.Template, "layout", v)
+		return
+	}
+	status, body := c.draw(statusOf(v.Err), v.Template, "layout", v)
+	if v.Err != nil {
+		if v.Typed = leftOver(r.PostForm, v.Form, string(body)); v.Typed != nil {
+			status, body = c.draw(statusOf(v.Err), v.Template, "layout", v)
+		}
+	}
+	c.keep(w, r, status, body)
 }
 
 func (c *Console) write(w http.ResponseWriter, status int, page, entry string, data any) {
+	status, body := c.draw(status, page, entry, data)
+	writePage(w, status, body)
+}
+
+func (c *Console) draw(status int, page, entry string, data any) (int, []byte) {
 	var body bytes.Buffer
 	if err := c.templates()[page].ExecuteTemplate(&body, entry, data); err != nil {
-		http.Error(w, "the page cannot be drawn: "+err.Error(), http.StatusInternalServerError)
-		return
+		return http.StatusInternalServerError, []byte("the page cannot be drawn: " + template.HTMLEscapeString(err.Error()))
 	}
+	return status, body.Bytes()
+}
+
+func writePage(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = body.WriteTo(w)
+	_, _ = w.Write(body)
 }
 
 // notice tells the page after an action what came of it.
@@ -110,9 +131,13 @@ func (n *notices) take(key string) (item notice) {
 	return item
 }
 
-// done ends an action with a redirect to a page that has a query, so that reloading repeats nothing.
+// done ends an action with a redirect to a page, so that reloading repeats nothing.
 func (c *Console) done(w http.ResponseWriter, r *http.Request, page string, item notice) {
-	http.Redirect(w, r, c.base+page+"&notice="+c.notices.put(item), http.StatusSeeOther)
+	separator := "?"
+	if strings.Contains(page, "?") {
+		separator = "&"
+	}
+	http.Redirect(w, r, c.base+page+separator+"notice="+c.notices.put(item), http.StatusSeeOther)
 }
 
 // link is a page with a query made of names and values. Empty values are left out.

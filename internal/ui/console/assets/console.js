@@ -39,7 +39,10 @@ function inUse() {
 }
 
 async function redraw() {
-  const response = await fetch(location.href);
+  // A page that was drawn for a form is kept as it was, so the address without its key is asked.
+  const address = new URL(location.href);
+  address.searchParams.delete("shown");
+  const response = await fetch(address);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
   if (!response.ok || !fresh) throw new Error(response.statusText);
   const live = document.getElementById("live");
