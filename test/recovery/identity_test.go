@@ -11,6 +11,7 @@ import (
 	op "github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/engine/intake"
 	"github.com/reprise/reprise/internal/engine/kind"
+	"github.com/reprise/reprise/internal/engine/redrive"
 	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/store/port"
 	"github.com/reprise/reprise/internal/testkit/world"
@@ -75,8 +76,11 @@ func TestAMendedMessageIsADuplicateWhateverWasCorrected(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, s := refusedOnce(t, "", broken)
 			w.Correct(w.Dossiers()[0].OperationID, operator.Correction{Replace: []byte(orderWith("a"))})
-			w.Redrive(world.Fixed)
-			w.Redrive(world.Fixed)
+			if run := w.Redrive(world.Fixed); run.Status == redrive.Halted {
+				_, err := w.Operator.ResumeRun(w.Ctx, run.RunID, redrive.Resumption{})
+				w.OK(err)
+				w.AwaitRun(run.RunID)
+			}
 			produce(w, orderWith("a"))
 			world.Equal(t, "charges", len(s.Standing), 1)
 			world.Equal(t, "open", openCodes(w), nil)
