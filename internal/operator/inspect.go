@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/reprise/reprise/internal/core/operation"
+	"github.com/reprise/reprise/internal/store"
 	"github.com/reprise/reprise/internal/store/port"
 )
 
@@ -23,6 +25,28 @@ func (o *Operator) Walk(ctx context.Context, filter operation.Filter) iter.Seq2[
 		n := 0
 		for found, err := range o.records.Find(ctx, filter, "", min(walkPage, cmp.Or(filter.Limit, walkPage)+1)) {
 			if n++; !yield(found.Dossier, err) || n == filter.Limit {
+				return
+			}
+		}
+	}
+}
+
+// WalkAfter lists the matches that Walk gives after a dossier, which itself need not match any more.
+func (o *Operator) WalkAfter(ctx context.Context, filter operation.Filter, last *operation.Dossier) iter.Seq2[*operation.Dossier, error] {
+	return func(yield func(*operation.Dossier, error) bool) {
+		if err := filter.Normalize(o.env.Config); err != nil {
+			yield(nil, &UsageError{err})
+			return
+		}
+		cursor := store.Position(last)
+		if filter.IDs != nil {
+			at := slices.IndexFunc(filter.IDs, func(id string) bool { return operation.ShortID(id) == last.OperationID })
+			filter.IDs, cursor = filter.IDs[max(0, at):], ""
+		}
+		for found, err := range o.records.Find(ctx, filter, cursor, walkPage) {
+			// Each id is looked for in every workflow, in the order of their names.
+			passed := err == nil && filter.IDs != nil && found.OperationID == last.OperationID && found.WorkflowName <= last.WorkflowName
+			if !passed && !yield(found.Dossier, err) {
 				return
 			}
 		}

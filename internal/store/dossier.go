@@ -15,8 +15,8 @@ func (s Records) Describe(r *operation.Record) *operation.Dossier {
 	return r.Dossier(s.env.Config.Workflows[r.Workflow()], s.env.Blobs.URI)
 }
 
-// position orders dossiers by their first failure, and is the cursor of a listing.
-func position(d *operation.Dossier) string {
+// Position orders dossiers by their first failure, and is the cursor of a listing.
+func Position(d *operation.Dossier) string {
 	return sortable(d.FirstFailedAt) + "#" + string(d.IdempotencyKey)
 }
 
@@ -42,9 +42,9 @@ func (s Records) dossierWrites(r *operation.Record, token string) ([]port.Write,
 	}
 	h := r.Handle()
 	shard, _ := r.Shard()
-	indexes := map[port.Index]port.IndexKey{port.ByList: {Partition: sharded(listPrefix(r.Workflow(), r.Closed()), shard), Sort: position(d)}}
+	indexes := map[port.Index]port.IndexKey{port.ByList: {Partition: sharded(listPrefix(r.Workflow(), r.Closed()), shard), Sort: Position(d)}}
 	if !r.Closed() {
-		indexes[port.ByCause] = port.IndexKey{Partition: sharded(d.Cause, shard), Sort: position(d)}
+		indexes[port.ByCause] = port.IndexKey{Partition: sharded(d.Cause, shard), Sort: Position(d)}
 	}
 	if due := s.DueAt(r); !due.IsZero() {
 		indexes[port.ByDue] = port.IndexKey{Partition: duePartition(r.Closed(), shard), Sort: sortable(due) + "#" + string(h)}

@@ -56,6 +56,15 @@ func ParseTime(s string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2026-03-31, 2026-03-31T14:00:00Z, yesterday, 7d or \"2h ago\"", s)
 }
 
+// ParseEnd is ParseTime for the end of a range: a date alone is its last instant.
+func ParseEnd(s string, now time.Time) (time.Time, error) {
+	at, err := ParseTime(s, now)
+	if day, _ := parseDate(strings.ToUpper(strings.Join(strings.Fields(s), " ")), now); err == nil && day != "" {
+		at = at.AddDate(0, 0, 1).Add(-time.Nanosecond)
+	}
+	return at, err
+}
+
 // parseDate returns the date as 2006-01-02, or nothing for text that is no date.
 func parseDate(text string, now time.Time) (string, error) {
 	switch text {

@@ -34,6 +34,7 @@ type Console struct {
 	// shown holds the pages that were drawn for a POST, and drafts what is typed and not yet posted.
 	shown, drafts shelf
 	kept          keptFigures
+	work          groupWork
 }
 
 // Stack says which deployment a console is for.
@@ -56,7 +57,7 @@ func New(as *operator.Operator, stack Stack) *Console {
 	routes := http.NewServeMux()
 	for pattern, serve := range map[string]handler{
 		"GET /{$}":        c.overview,
-		"GET /dossiers":   c.list,
+		"GET /dossiers":   c.orForgotten(c.list),
 		"GET /dossier":    c.dossier,
 		"POST /content":   c.content,
 		"GET /correct":    c.correctForm,
@@ -75,8 +76,15 @@ func New(as *operator.Operator, stack Stack) *Console {
 		"GET /wait":       c.wait,
 		"POST /signal":    c.signal,
 		"POST /cancel":    c.cancel,
-		"GET /redrive":    c.redriveForm,
-		"POST /redrive":   c.redrive,
+		"GET /redrive":    c.orForgotten(c.redriveForm),
+		"POST /redrive":   c.orForgotten(c.redrive),
+		"GET /select":     c.orForgotten(c.selectGroup),
+		"POST /select":    c.orForgotten(c.selectGroup),
+		"GET /group":      c.orForgotten(c.groupForm),
+		"POST /group":     c.orForgotten(c.actOnGroup),
+		"GET /result":     c.orForgotten(c.groupResult),
+		"POST /result":    c.orForgotten(c.groupResult),
+		"GET /next":       c.orForgotten(c.nextDossier),
 		"GET /runs":       c.runs,
 		"GET /run":        c.run,
 		"POST /run":       c.controlRun,

@@ -21,6 +21,7 @@ type dossierPage struct {
 
 	// Action is the one that the page is a form for.
 	Action operator.Action
+	Onward onward
 }
 
 func targetOf(r *http.Request) operator.Target {
@@ -48,7 +49,7 @@ func (c *Console) load(r *http.Request, action operator.Action) (*dossierPage, e
 		return nil, err
 	}
 	w := c.operator.Config().Workflows[detail.WorkflowName]
-	return &dossierPage{clock: c.clock(), Detail: detail, Action: action, NeedsApproval: w != nil && w.RequireApproval}, nil
+	return &dossierPage{clock: c.clock(), Detail: detail, Action: action, Onward: c.onwardFrom(r, detail.Dossier), NeedsApproval: w != nil && w.RequireApproval}, nil
 }
 
 func (p *dossierPage) view(template string, data any, err error) view {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/url"
@@ -17,17 +18,58 @@ import (
 // filterNames are the query's names for a filter's fields.
 var filterNames = []string{
 	"workflow", "state", "family", "code", "cause", "step", "owner", "run", "since", "until", "id",
-	"label", "message_id", "sent_since", "sent_until",
+	"label", "message_id", "sent_since", "sent_until", "find", "set",
 }
 
 // selection is a filter, and the query that it was read from.
 type selection struct {
 	Filter operation.Filter
 	Query  url.Values
+	// Found is set if the query has a text to find.
+	Found *finding
+	// Set, if not nil, holds the only dossiers to consider. The filter has their ids, but not their workflows.
+	Set   *operator.Selection
+	marks map[operator.Target]string
+}
+
+// only narrows the filter to some ids.
+func (s *selection) only(ids []string) {
+	if s.Filter.IDs != nil {
+		named := map[string]bool{}
+		for _, id := range s.Filter.IDs {
+			named[operation.ShortID(id)] = true
+		}
+		ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !named[operation.ShortID(id)] })
+	}
+	s.Filter.IDs = ids
+}
+
+func (s *selection) confine(set *operator.Selection) {
+	ids := make([]string, len(set.Members))
+	s.Set, s.marks = set, make(map[operator.Target]string, len(ids))
+	for i, member := range set.Members {
+		ids[i], s.marks[memberKey(member.Workflow, member.ID)] = member.ID, member.Mark
+	}
+	s.only(ids)
+}
+
+// markOf reports whether a dossier that the filter finds is selected, and with what mark it was shown, if any.
+func (s selection) markOf(d *operation.Dossier) (mark string, member bool) {
+	mark, member = s.marks[memberKey(d.WorkflowName, d.OperationID)]
+	return mark, member || s.Set == nil
+}
+
+// anyState is the filter as a list applies it: whoever looks for an id wants it whether or not it has closed.
+func (s selection) anyState() operation.Filter {
+	f := s.Filter
+	if (f.IDs != nil || f.MessageID != "") && f.States == nil {
+		f.States = operation.States
+	}
+	return f
 }
 
 // selectionOf returns the query even with an error, so that the form can show it.
-func (c *Console) selectionOf(given url.Values) (s selection, err error) {
+func (c *Console) selectionOf(ctx context.Context, given url.Values) (s selection, err error) {
 	s.Query = url.Values{}
 	for _, name := range filterNames {
 		if values := slices.DeleteFunc(slices.Clone(given[name]), func(v string) bool { return v == "" }); len(values) > 0 {
@@ -55,6 +97,19 @@ func (c *Console) selectionOf(given url.Values) (s selection, err error) {
 	if err := s.Filter.Normalize(c.operator.Config()); err != nil {
 		return s, inputError{err}
 	}
+	if text := s.Query.Get("find"); text != "" {
+		if s.Found, err = c.findIDs(ctx, s.Filter, text); err != nil {
+			return s, err
+		}
+		s.only(s.Found.ids)
+	}
+	if name := get("set"); name != "" {
+		set, err := c.setNamed(name)
+		if err != nil {
+			return s, err
+		}
+		s.confine(set)
+	}
 	return s, nil
 }
 
@@ -68,7 +123,11 @@ func (c *Console) timeOf(field, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	at, err := userfile.ParseTime(text, c.operator.Now())
+	parse := userfile.ParseTime
+	if strings.HasSuffix(field, "until") {
+		parse = userfile.ParseEnd
+	}
+	at, err := parse(text, c.operator.Now())
 	if err != nil {
 		return at, inputError{fmt.Errorf("%s: %w", field, err)}
 	}
@@ -112,6 +171,9 @@ func (s selection) Chips() []chip {
 		if values := s.Query[name]; len(values) > 0 {
 			rest, _ := url.ParseQuery(s.Query.Encode())
 			rest.Del(name)
+			if name == "set" && s.Set != nil {
+				name, values = "chosen", []string{count(s.Set.Count, "dossier")}
+			}
 			chips = append(chips, chip{name, strings.Join(values, ", "), rest})
 		}
 	}

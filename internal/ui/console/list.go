@@ -2,8 +2,10 @@ package console
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
@@ -32,6 +34,28 @@ type listPage struct {
 	// Labels are those that can be counted by, and Counts is set if one was asked for.
 	Labels []string
 	Counts *labelCounts
+	// Total is how many dossiers match on all pages, or zero where no counter knows.
+	Total int64
+}
+
+// Tick is the value of a row's box.
+func (p *listPage) Tick(d *operation.Dossier) string { return tickOf(d) }
+
+// About links to a row's dossier, from which the next row can be reached.
+func (p *listPage) About(d *operation.Dossier) string { return linkFrom("dossier", d, p.Query) }
+
+// Actions lists what can be done to a group.
+func (p *listPage) Actions() []operator.Action { return append(slices.Clone(actions), actionRedrive) }
+
+// Suggested is the action that carries out the advice on the list's one group.
+func (p *listPage) Suggested() operator.Action {
+	for _, piece := range p.Group.NextAction {
+		verb, _, _ := strings.Cut(piece.Verb, " ")
+		if slices.Contains(p.Actions(), operator.Action(verb)) {
+			return operator.Action(verb)
+		}
+	}
+	return ""
 }
 
 // labelCounts is the largest groups of a label. More is how many others there are.
@@ -67,7 +91,16 @@ type stateTab struct {
 }
 
 func (c *Console) list(w http.ResponseWriter, r *http.Request) error {
-	s, err := c.selectionOf(r.URL.Query())
+	if run, err := c.runNamed(r.Context(), r.URL.Query().Get("find")); err != nil {
+		return err
+	} else if run != "" {
+		c.seeOther(w, r, link("run", "id", run))
+		return nil
+	}
+	s, err := c.selectionOf(r.Context(), r.URL.Query())
+	if errors.Is(err, errForgotten) {
+		return err
+	}
 	page := &listPage{
 		clock: c.clock(), selection: s, Cursor: r.URL.Query().Get("after"),
 		Workflows: c.operator.Config().Names(), Families: operation.Families, Labels: s.Filter.LabelNames(c.operator.Config()),
@@ -88,18 +121,20 @@ func (c *Console) list(w http.ResponseWriter, r *http.Request) error {
 	if s.countable() && len(matching) == 1 && matching[0].NeedsPerson {
 		page.Group = &matching[0]
 	}
-
-	filter := s.Filter
-	if (filter.IDs != nil || filter.MessageID != "") && filter.States == nil {
-		// Whoever looks for an id wants it whether or not it has closed.
-		filter.States = operation.States
+	if s.countable() && !slices.ContainsFunc(s.Filter.States, operation.State.Closed) {
+		for _, g := range matching {
+			page.Total += g.Count
+		}
 	}
+
+	filter := s.anyState()
 	if narrow(&filter, status.Groups) {
 		found, err := c.operator.List(r.Context(), filter, page.Cursor, pageSize)
 		if err != nil {
 			return err
 		}
 		page.Page = *found
+		page.Dossiers = slices.DeleteFunc(page.Dossiers, func(d *operation.Dossier) bool { _, member := s.markOf(d); return !member })
 		if name := r.URL.Query().Get("count_by"); name != "" {
 			page.Counts, v.Err = c.countByLabel(r.Context(), filter, name)
 		}

@@ -62,7 +62,7 @@ type nextStep struct{ Label, Link string }
 
 func (c *Console) overview(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	s, err := c.selectionOf(url.Values{"workflow": query["workflow"]})
+	s, err := c.selectionOf(r.Context(), url.Values{"workflow": query["workflow"]})
 	if err != nil {
 		return err
 	}

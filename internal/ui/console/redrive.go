@@ -1,96 +1,162 @@
 package console
 
 import (
-	"encoding/json"
+	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
+	"sync"
 
+	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/config"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/engine/redrive"
+	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/store/port"
 )
 
 // previewEnough is where a preview stops counting, unless it is asked to count everything.
 const previewEnough = 1000
 
+// redriveFields are the form's fields. A run starts only with the values that were previewed.
+var redriveFields = []string{"fixed", "kind", "version", "limit", "max_rate"}
+
+// redrivePreview is a posted form and what came of it, kept so that its page is a GET.
+type redrivePreview struct {
+	form    url.Values
+	problem error
+	preview *redrive.Preview
+	// pinned is the request that takes what the preview counted, and nothing else.
+	pinned redrive.Request
+	// holders are the runs that held its operations when a start was refused.
+	holders []string
+
+	mu sync.Mutex
+	// run is set once it has been started.
+	run string
+}
+
+func (*redrivePreview) busy() bool { return false }
+
 type redrivePage struct {
 	selection
 	Defaults config.Redrive
 	Preview  *redrive.Preview
-	// Digest is that of the request that was previewed: only that one is started.
-	Digest string
-	Ramp   *chart
+	Ramp     *chart
+	// Key names the preview, and Started the run that was made of it.
+	Key, Started string
+	Holders      []string
+}
+
+func holdersOf(obstacles map[advice.Obstacle]int) (runs []string) {
+	for _, why := range slices.Sorted(maps.Keys(obstacles)) {
+		if run := why.Holder(); run != "" {
+			runs = append(runs, run)
+		}
+	}
+	return runs
 }
 
 func (c *Console) redriveForm(w http.ResponseWriter, r *http.Request) error {
-	s, err := c.selectionOf(r.URL.Query())
-	if err == nil {
-		c.showRedrive(w, r, &redrivePage{selection: s}, nil)
-	}
-	return err
-}
-
-func (c *Console) showRedrive(w http.ResponseWriter, r *http.Request, page *redrivePage, problem error) {
-	page.Defaults = c.operator.Config().Redrive
-	c.render(w, r, view{Template: "redrive", Title: "New redrive", Section: "runs", Data: page, Err: problem})
-}
-
-func (c *Console) redrive(w http.ResponseWriter, r *http.Request) error {
-	s, err := c.selectionOf(r.URL.Query())
+	s, err := c.selectionOf(r.Context(), r.URL.Query())
 	if err != nil {
 		return err
 	}
-	// An age such as 2h would select other dossiers by the time the run starts.
-	for name, at := range s.times() {
-		if !at.IsZero() {
-			*at = at.UTC()
-			s.Query.Set(name, at.Format(time.RFC3339Nano))
-		}
+	page := &redrivePage{selection: s, Defaults: c.operator.Config().Redrive, Key: r.URL.Query().Get("preview")}
+	v := view{Template: "redrive", Title: "New redrive", Section: "runs", Data: page}
+	if p := c.work.previews.get(page.Key); p != nil {
+		p.mu.Lock()
+		v.Form, v.Err, page.Preview, page.Holders, page.Started = p.form, p.problem, p.preview, p.holders, p.run
+		p.mu.Unlock()
 	}
-	form, page := r.PostForm, &redrivePage{selection: s}
-	request, err := requestOf(s.Filter, form)
-	if err != nil {
-		c.showRedrive(w, r, page, err)
-		return nil
+	if page.Preview != nil {
+		page.Ramp, page.Holders = plannedRamp(page.Preview.Stages), holdersOf(page.Preview.Ineligible)
 	}
-	asked, _ := json.Marshal(request)
-	page.Digest = operation.Digest(string(asked))
-
-	var problem error
-	if form.Get("do") == "start" {
-		asOf, err := time.Parse(time.RFC3339Nano, form.Get("as_of"))
-		if err == nil && form.Get("previewed") == page.Digest {
-			request.AsOf = asOf
-			c.startRun(w, r, page, request)
-			return nil
-		}
-		problem = invalid("these settings had not been previewed, so nothing was started; check the preview below, then start")
-	}
-	enough := previewEnough
-	if form.Get("do") == "count" {
-		enough = 0
-	}
-	if page.Preview, err = c.operator.PreviewRedrive(r.Context(), request, enough); err != nil {
-		problem = err
-	} else {
-		page.Ramp = plannedRamp(page.Preview.Stages)
-	}
-	c.showRedrive(w, r, page, problem)
+	c.render(w, r, v)
 	return nil
 }
 
-func (c *Console) startRun(w http.ResponseWriter, r *http.Request, page *redrivePage, request redrive.Request) {
-	report, err := c.operator.StartRedrive(lasting(r), request)
+func (c *Console) redrive(w http.ResponseWriter, r *http.Request) error {
+	s, err := c.selectionOf(r.Context(), r.URL.Query())
 	if err != nil {
-		c.showRedrive(w, r, page, err)
+		return err
+	}
+	form := r.PostForm
+	next := &redrivePreview{form: form}
+	seen := c.work.previews.get(form.Get("previewed"))
+	switch {
+	case form.Get("do") != "start":
+		c.previewRedrive(r, s, next)
+	case seen == nil || seen.preview == nil || slices.ContainsFunc(redriveFields, func(name string) bool { return form.Get(name) != seen.form.Get(name) }):
+		next.problem = invalid("these settings had not been previewed, so nothing was started; check the preview below, then start")
+		c.previewRedrive(r, s, next)
+	default:
+		run, err := c.startPreviewed(r, seen)
+		if err == nil {
+			c.seeOther(w, r, link("run", "id", run))
+			return nil
+		}
+		if gone, ok := errors.AsType[*redrive.GoneError](err); ok {
+			next.holders, err = holdersOf(gone.Reasons), runRefusal{err}
+		}
+		next.problem = err
+	}
+	c.seeOther(w, r, with("redrive", s.Query, "preview", c.work.previews.put(next)))
+	return nil
+}
+
+func (c *Console) previewRedrive(r *http.Request, s selection, p *redrivePreview) {
+	request, err := requestOf(s.Filter, p.form)
+	if err == nil && s.Set != nil {
+		request, err = c.confineRun(r.Context(), s, request)
+	}
+	enough := previewEnough
+	if p.form.Get("do") == "count" {
+		enough = 0
+	}
+	if err == nil {
+		p.preview, err = c.operator.PreviewRedrive(r.Context(), request, enough)
+	}
+	if err != nil {
+		p.problem = err
 		return
 	}
-	c.done(w, r, link("run", "id", report.RunID), notice{})
+	p.pinned = p.preview.Pin(request)
+}
+
+// confineRun limits a request to the selection's set. A member that has no mark is taken as it is now.
+func (c *Console) confineRun(ctx context.Context, s selection, request redrive.Request) (redrive.Request, error) {
+	set := s.Set
+	if slices.ContainsFunc(set.Members, func(t operator.Target) bool { return t.Mark == "" }) || len(s.Filter.IDs) != set.Count {
+		var err error
+		set, err = c.operator.Choose(ctx, operator.Query{Filter: s.Filter, Suits: func(d *operation.Dossier) bool {
+			mark, member := s.markOf(d)
+			return member && (mark == "" || mark == d.Mark())
+		}})
+		if err != nil {
+			return request, err
+		}
+	}
+	return set.Confine(request), nil
+}
+
+// startPreviewed starts a preview's run, or returns the one that it already has.
+func (c *Console) startPreviewed(r *http.Request, p *redrivePreview) (string, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.run != "" {
+		return p.run, nil
+	}
+	report, err := c.operator.StartRedrive(lasting(r), p.pinned)
+	if err == nil {
+		p.run, p.problem = report.RunID, nil
+	}
+	return p.run, err
 }
 
 func requestOf(filter operation.Filter, form url.Values) (request redrive.Request, err error) {

@@ -74,3 +74,29 @@ func TestAHaltIsExplainedAndResumed(t *testing.T) {
 		t.Errorf("the target has %d", len(s.Booked))
 	}
 }
+
+func TestAPreviewStartsOneRunAndNamesTheRunThatHoldsItsSet(t *testing.T) {
+	s := consolerig.New(t)
+	s.Fail("invoices", consolerig.Troubled("denied"), "a", "b")
+	first, second := s.Get("redrive").Press("Preview", fixed...), s.Get("redrive").Press("Preview", fixed...)
+	first.Press("Start the redrive", fixed...).Want(200, "Running")
+	first.Press("Start the redrive", fixed...).Want(200, "Running")
+	s.Pass(time.Minute)
+	second.Press("Start the redrive", fixed...).Want(409, "Another run holds these").Follow("See run").Want(200, "Halted")
+	s.Get("redrive").Press("Preview", fixed...).Want(200, "Nothing would be replayed", "Another run holds these").Without("Start the redrive")
+	if runs, err := s.Operator.Runs(t.Context(), 10); err != nil || len(runs) != 1 {
+		t.Errorf("got %d runs, %v", len(runs), err)
+	}
+}
+
+func TestAPartialPreviewStartsOnlyThoseThatItCounted(t *testing.T) {
+	s := consolerig.New(t)
+	s.Fail("invoices", consolerig.Troubled("denied"), consolerig.Numbered("INV-", 1010)...)
+	preview := s.Get("redrive").Press("Preview", fixed...).Want(200, "The first 1,000 operations", "The run takes only these 1,000")
+	preview.Press("Count them all", fixed...).Want(200, "1,010 operations would")
+	preview.Press("Start the redrive", fixed...)
+	s.Pass(time.Minute)
+	if runs, err := s.Operator.Runs(t.Context(), 10); err != nil || len(runs) != 1 || runs[0].Initial != 1000 {
+		t.Errorf("got %+v, %v", runs, err)
+	}
+}
