@@ -40,15 +40,26 @@ func (o *Operator) Select(ctx context.Context, filter operation.Filter) (*Select
 
 // Choose freezes the dossiers that a query selects.
 func (o *Operator) Choose(ctx context.Context, q Query) (_ *Selection, err error) {
-	s, groups := &Selection{Groups: []SelectedGroup{}}, map[SelectedGroup]int{}
+	s, groups := &Selection{}, map[SelectedGroup]int{}
 	s.Sifted, err = o.Sift(ctx, q, func(d *operation.Dossier) error {
 		s.Members = append(s.Members, AsSeen(d))
-		groups[SelectedGroup{Workflow: d.WorkflowName, State: d.CurrentState, Code: d.FailureCode, Cause: d.Cause}]++
+		groups[groupOf(d)]++
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	s.count(groups)
+	s.MissingIDs, err = o.missing(ctx, q, s.Members)
+	return s, err
+}
+
+func groupOf(d *operation.Dossier) SelectedGroup {
+	return SelectedGroup{Workflow: d.WorkflowName, State: d.CurrentState, Code: d.FailureCode, Cause: d.Cause}
+}
+
+func (s *Selection) count(groups map[SelectedGroup]int) {
+	s.Groups = []SelectedGroup{}
 	for group, n := range groups {
 		group.Count, s.Count = n, s.Count+n
 		s.Groups = append(s.Groups, group)
@@ -56,8 +67,6 @@ func (o *Operator) Choose(ctx context.Context, q Query) (_ *Selection, err error
 	slices.SortFunc(s.Groups, func(a, b SelectedGroup) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.State, b.State))
 	})
-	s.MissingIDs, err = o.missing(ctx, q, s.Members)
-	return s, err
 }
 
 // missing lists the named ids that the filter itself does not find.

@@ -3,13 +3,10 @@ package userfile
 import (
 	"bufio"
 	"bytes"
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,9 +24,6 @@ const (
 var (
 	// An id may start with a bracket too, as a GUID in braces does.
 	startsAsJSON = regexp.MustCompile(`^\s*(\{\s*["'“}]|\[\s*(["'“{\]]|-?\d+\s*(,|\]\s*$))|")`)
-	formula      = regexp.MustCompile(`^'*[=+\-@\t\r\n]`)
-	roundedID    = regexp.MustCompile(`^\d[.,]\d+E\+\d+$`)
-	headerFold   = strings.NewReplacer(" ", "_", "-", "_")
 )
 
 // IDs reads operation ids, in order and each once: one to a line, a JSON array, or the JSON or CSV that `reprise
@@ -92,14 +86,6 @@ func (l *idList) all() []string {
 	return ids
 }
 
-// GuardCell keeps a spreadsheet from running a CSV cell as a formula. IDs removes the guard again.
-func GuardCell(cell string) string {
-	if formula.MatchString(cell) {
-		return "'" + cell
-	}
-	return cell
-}
-
 func jsonIDs(name string, text io.Reader, add func(id string)) error {
 	var wrong error
 	for v, err := range Documents(name, text) {
@@ -122,103 +108,12 @@ func jsonIDs(name string, text io.Reader, add func(id string)) error {
 	return wrong
 }
 
-// table is the start of some CSV, from its header on.
-type table struct {
-	text       []byte
-	linesAbove int
-	comma      rune
-}
-
-func (t table) reader(in io.Reader) *csv.Reader {
-	r := csv.NewReader(in)
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = t.comma, -1, t.comma != '\t' && t.padded()
-	return r
-}
-
-// padded reports a header with spaces after its commas. Otherwise, spaces belong to the id.
-func (t table) padded() bool {
-	header, _, _ := bytes.Cut(t.text, []byte("\n"))
-	return bytes.Contains(header, []byte(string(t.comma)+" "))
-}
-
-func isIDColumn(cell string) bool {
-	return headerFold.Replace(strings.ToLower(strings.TrimSpace(cell))) == idColumn
-}
-
-// findTable looks for the header in the first lines, since spreadsheets put titles above it.
-func findTable(text []byte) (table, bool) {
-	for above := 0; above < 10 && len(text) > 0; above++ {
-		line, rest, _ := bytes.Cut(text, []byte("\n"))
-		best, columns := rune(0), 0
-		for _, comma := range ",;\t|" {
-			header, err := table{text: line, comma: comma}.reader(bytes.NewReader(line)).Read()
-			if err == nil && len(header) > columns && slices.ContainsFunc(header, isIDColumn) {
-				best, columns = comma, len(header)
-			}
-		}
-		if columns > 0 {
-			return table{text, above, best}, true
-		}
-		text = rest
-	}
-	return table{}, false
-}
-
 func (t table) ids(name string, text io.Reader, add func(id string)) error {
-	in := &io.LimitedReader{R: text}
-	r := t.reader(in)
-	var header []string
-	for {
-		in.N = maxRowBytes
-		row, err := r.Read()
-		if parse, ok := errors.AsType[*csv.ParseError](err); ok {
-			return &Error{name, t.linesAbove + parse.StartLine, "not valid CSV: " + parse.Err.Error()}
+	return t.rows(name, text, func(_ []string, row Row) (cause string) {
+		if Rounded(row.ID) {
+			return "a spreadsheet has rounded this id to scientific notation: import the column as text"
 		}
-		switch {
-		case errors.Is(err, io.EOF) && in.N == 0:
-			// There were only blank lines so far.
-			continue
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case header == nil:
-			header = row
-		}
-		line, _ := r.FieldPos(0)
-		id, cause := idOf(row, header)
-		if in.N == 0 {
-			cause = "this row is longer than the limit of 1 MiB"
-		}
-		if cause != "" {
-			return &Error{name, t.linesAbove + line, cause}
-		}
-		if r.TrimLeadingSpace {
-			id = strings.TrimSpace(id)
-		}
-		add(id)
-	}
-}
-
-// idOf returns nothing for a blank row, or a header that joining files has repeated.
-func idOf(row, header []string) (id, cause string) {
-	column := slices.IndexFunc(header, isIDColumn)
-	switch {
-	case slices.ContainsFunc(header[column+1:], isIDColumn):
-		return "", "two columns are named " + idColumn + ": keep one"
-	case slices.Equal(row, header), strings.TrimSpace(strings.Join(row, "")) == "":
-		return "", ""
-	case len(row) > len(header) && strings.TrimSpace(strings.Join(row[len(header):], "")) != "":
-		return "", "this row has more cells than the header: quote a cell that holds the separator"
-	case column >= len(row) || row[column] == "":
-		return "", "this row has no " + idColumn
-	case len(row) < len(header):
-		return "", "this row has fewer cells than the header: remove it if it is a note or a total, and check that the file is whole"
-	case roundedID.MatchString(row[column]):
-		return "", "a spreadsheet has rounded this id to scientific notation: import the column as text"
-	}
-	if rest, guarded := strings.CutPrefix(row[column], "'"); guarded && formula.MatchString(rest) {
-		return rest, ""
-	}
-	return row[column], ""
+		add(row.ID)
+		return ""
+	})
 }

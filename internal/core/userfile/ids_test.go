@@ -68,7 +68,7 @@ func FuzzGuardedCSVRoundTrip(f *testing.F) {
 		f.Add(id)
 	}
 	f.Fuzz(func(t *testing.T, id string) {
-		if id == "" || !utf8.ValidString(id) || strings.ContainsAny(id, "\r\x00") || roundedID.MatchString(id) {
+		if id == "" || !utf8.ValidString(id) || strings.ContainsAny(id, "\r\x00") || Rounded(id) {
 			t.Skip()
 		}
 		var file strings.Builder
