@@ -39,6 +39,7 @@ type GroupStatus struct {
 	// Action is what the owner does next, and NextAction says it with its commands.
 	Action     advice.Action `json:"-"`
 	NextAction advice.Text   `json:"next_action"`
+	Census
 }
 
 // WorkflowStatus is a workflow and its queues. A depth that cannot be read is left out.
@@ -98,8 +99,10 @@ func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error)
 	if s.Schedules, err = o.schedules(ctx, filter.Workflow); err != nil {
 		return nil, err
 	}
-	s.Runs, err = o.Runs(ctx, 0)
-	return s, err
+	if s.Runs, err = o.Runs(ctx, 0); err != nil {
+		return nil, err
+	}
+	return s, o.takeCensus(ctx, s)
 }
 
 // Failures is Groups without those that only wait.
@@ -120,13 +123,18 @@ func (s *Status) add(g GroupStatus) {
 	}
 }
 
-// groupStatus names the state and the owner in its commands if the group shares its cause with others.
+// groupScope names the state and the owner if the group shares its cause with others.
+func groupScope(g operation.Group, shared bool) advice.Scope {
+	scope := advice.Scope{Workflow: g.Workflow, Cause: g.Cause}
+	if shared {
+		scope.State, scope.Owner = string(g.State), g.Owner
+	}
+	return scope
+}
+
 func (o *Operator) groupStatus(g operation.Group, n int64, shared bool) GroupStatus {
 	w := o.env.Config.Workflows[g.Workflow]
-	next := advice.Next{Action: g.Action(w != nil && w.RequireApproval), Scope: advice.Scope{Workflow: g.Workflow, Cause: g.Cause}}
-	if shared {
-		next.Scope.State, next.Scope.Owner = string(g.State), g.Owner
-	}
+	next := advice.Next{Action: g.Action(w != nil && w.RequireApproval), Scope: groupScope(g, shared)}
 	if next.Action == advice.CorrectOutput {
 		next.Outputs = []string{g.Step}
 	}

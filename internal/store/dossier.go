@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reprise/reprise/internal/core/operation"
@@ -68,6 +69,31 @@ func (s Records) Dossier(ctx context.Context, h operation.Handle) (*operation.Do
 		return nil, err
 	}
 	return decodeDossier(item)
+}
+
+// Dossiers reads many dossiers, in order. One that does not exist is nil.
+func (s Records) Dossiers(ctx context.Context, handles []operation.Handle) ([]*operation.Dossier, error) {
+	dossiers := make([]*operation.Dossier, 0, len(handles))
+	for some := range slices.Chunk(handles, readBatch) {
+		keys := make([]port.Key, len(some))
+		for i, h := range some {
+			keys[i] = dossierKey(h)
+		}
+		items, err := s.env.Store.GetMany(ctx, keys)
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range keys {
+			var d *operation.Dossier
+			if item, stored := items[key]; stored {
+				if d, err = decodeDossier(item); err != nil {
+					return nil, err
+				}
+			}
+			dossiers = append(dossiers, d)
+		}
+	}
+	return dossiers, nil
 }
 
 func decodeDossier(item port.Item) (*operation.Dossier, error) {

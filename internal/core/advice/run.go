@@ -130,6 +130,12 @@ func (s Stopped) Text() Text {
 // NoSuchRun is for a run id that the deployment does not have.
 var NoSuchRun = Words("there is no such run; ").Command("redrive list").Words(" shows them")
 
+// MembersUnread is for a run whose list of members could not be read. It lies where a viewer may not look.
+func MembersUnread(run string, cause error) Text {
+	return Words("the members of run "+run+" could not be read, which takes the operator policy: "+cause.Error()+
+		". A viewer can see those that no later run has taken: ").On(Scope{Run: run}, "list")
+}
+
 // RunNotStarted is for a run whose execution could not be started.
 func RunNotStarted(run string, cause error) Text {
 	return Words("run "+run+" is saved but did not start; ").On(Scope{Run: run}, "redrive resume").Words(" tries again: " + cause.Error())

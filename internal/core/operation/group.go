@@ -28,6 +28,13 @@ func (d *Dossier) Awaiting() bool {
 	return Group{Waiting: d.WaitingAt != "", Code: d.FailureCode, NeedsPerson: d.NeedsPerson}.Awaiting()
 }
 
+// Has reports whether the dossier is counted in the group.
+func (g Group) Has(d *Dossier) bool {
+	return g.Workflow == d.WorkflowName && g.Cause == d.Cause && g.State == d.CurrentState && g.Owner == d.Owner &&
+		g.NeedsPerson == (d.NeedsPerson || d.CurrentState == ReplayReady) && g.Waiting == (d.WaitingAt != "") &&
+		g.Unknown == (d.CurrentState == NeedsReconciliation || d.CurrentState == Quarantined && d.UnknownEffects > 0)
+}
+
 // group is zero for a record without an open dossier.
 func (r *Record) group() Group {
 	if r.data.Recovery == nil || r.Closed() {

@@ -151,7 +151,7 @@ func RequestStop(ctx context.Context, env *store.Env, id string, why Stop) (*Run
 // stopNow stops a run that no execution is advancing, with its counts brought up to date.
 func stopNow(ctx context.Context, env *store.Env, run *Run, stop *Stop) ([]*page, error) {
 	d := newDriver(env, run)
-	run.Stop = stop
+	run.stopFor(stop)
 	run.Step++
 	if err := d.observe(ctx); err != nil {
 		return nil, err
@@ -176,7 +176,8 @@ func (r *Run) enter(phase port.Phase) { r.Phase, r.Pass = phase, 0 }
 // startGrace is how long an execution that was never seen may take to appear.
 const startGrace = time.Minute
 
-// Watch pauses the runs whose execution was stopped or failed, so that they show as resumable.
+// Watch pauses the runs whose execution was stopped or failed, so that they show as resumable. It also counts
+// the outcomes that have come in for runs that are no longer running.
 func Watch(ctx context.Context, env *store.Env) (paused int, err error) {
 	active, err := List(ctx, env, 0)
 	for _, listed := range active {
@@ -203,5 +204,5 @@ func Watch(ctx context.Context, env *store.Env) (paused int, err error) {
 		})
 		err = errors.Join(err, watchErr)
 	}
-	return paused, err
+	return paused, errors.Join(err, settleStopped(ctx, env))
 }

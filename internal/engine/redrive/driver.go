@@ -133,7 +133,7 @@ func (d *driver) drive(ctx context.Context) (int, error) {
 func (d *driver) round(ctx context.Context) error {
 	run := d.run
 	if run.StopRequest != nil && (run.Stop == nil || run.StopRequest.Status == Cancelled) {
-		run.Stop = run.StopRequest
+		run.stopFor(run.StopRequest)
 	}
 	switch {
 	case run.Stop != nil:
@@ -166,6 +166,9 @@ func (d *driver) drain(ctx context.Context) error {
 
 func (d *driver) stop() {
 	run := d.run
+	if run.Status == Running {
+		run.StoppedAt = d.env.Now()
+	}
 	run.Status, run.StopRequest = run.Stop.Status, nil
 	d.env.Log().Warn("a redrive stopped", "run_id", run.ID, "status", run.Status, "reason", run.Stop.Reason, "message", run.Stop.Message)
 	if run.Status == Halted {
@@ -189,7 +192,8 @@ func (d *driver) commit(ctx context.Context) error {
 		}
 		run.token, run.StopRequest = current.token, current.StopRequest
 		if run.Status != Running && !run.Status.Ended() && run.StopRequest != nil && run.StopRequest.Status == Cancelled {
-			run.Status, run.Stop = Cancelled, run.StopRequest
+			run.Status = Cancelled
+			run.stopFor(run.StopRequest)
 		}
 		return nil
 	})

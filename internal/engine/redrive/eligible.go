@@ -111,6 +111,14 @@ func (r *Run) holds(member *operation.Record) bool {
 	return halted && !slices.Contains(r.Accepted, member.Failure().Code)
 }
 
+// Holds is holds for a viewer, who reads only dossiers. A member that is quarantined has failed in the run.
+func (r Report) Holds(d *operation.Dossier) bool {
+	if d.RunID != r.RunID || r.Status.Ended() || d.WaitingAt != "" {
+		return false
+	}
+	return d.CurrentState != operation.Quarantined || r.Status == Halted && !slices.Contains(r.AcceptedCodes, d.FailureCode)
+}
+
 func (s *selector) other(ctx context.Context, id string) (*Run, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -28,7 +28,7 @@ func (d *driver) freeze(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.refusal != "" })
+	candidates = slices.DeleteFunc(candidates, run.leavesOut)
 	if room := run.Request.Filter.Limit - run.Initial; run.Request.Filter.Limit > 0 && len(candidates) >= room {
 		candidates, cursor = candidates[:room], ""
 	}
@@ -38,7 +38,7 @@ func (d *driver) freeze(ctx context.Context) error {
 
 	p := &page{Format: operation.Format, Number: run.Pages, dirty: true}
 	for _, c := range candidates {
-		if c.refusal == "" {
+		if !run.leavesOut(c) {
 			d.enrol(p, c)
 		}
 	}
@@ -50,6 +50,14 @@ func (d *driver) freeze(ctx context.Context) error {
 		run.enter(port.PhaseRehearse)
 	}
 	return nil
+}
+
+// leavesOut reports whether the candidate was refused. It remembers a run that held it, which explains an empty set.
+func (r *Run) leavesOut(c candidate) bool {
+	if holder := c.refusal.Holder(); holder != "" && holder != r.ID {
+		count(&r.HeldBy, holder, 1)
+	}
+	return c.refusal != ""
 }
 
 func (d *driver) prepareSelector(ctx context.Context) error {

@@ -19,7 +19,9 @@ type Recent struct {
 	StageFailed int `json:"stage_failed"`
 	// Troubled counts members that failed and are being retried or reconciled.
 	Troubled float64 `json:"troubled"`
-	LastCode string  `json:"last_code,omitempty"`
+	// LastCode and LastSummary are those of the latest failure, as its dossier has them.
+	LastCode    string `json:"last_code,omitempty"`
+	LastSummary string `json:"last_summary,omitempty"`
 }
 
 const (
@@ -47,7 +49,7 @@ func (d *driver) judge(s entry, f operation.Failure, stage *Stage) {
 	recent.Outcomes++
 	recent.Failed++
 	recent.StageFailed++
-	recent.LastCode = f.Code
+	recent.LastCode, recent.LastSummary = f.Code, f.Summary
 	switch {
 	case f.Code == duplicateCode:
 		d.halt(ReasonDuplicate, f.Code, "a replayed operation met a duplicate: "+f.String())
@@ -67,19 +69,27 @@ func (d *driver) judgeRates() {
 	limit := *run.Request.Settings.MaxFailureRate
 	switch {
 	case recent.Failed > limit*sample:
-		d.halt(ReasonFailureRate, recent.LastCode, fmt.Sprintf("%.0f of the last %.0f outcomes of stage %d were failures, the latest %s; the limit is %.4g%%",
+		d.haltOnRate(recent.LastCode, recent.LastSummary, fmt.Sprintf("%.0f of the last %.0f outcomes of stage %d were failures, the latest %s; the limit is %.4g%%",
 			recent.Failed, recent.Outcomes, stage.Number, recent.LastCode, 100*limit))
 	case float64(recent.StageFailed) > limit*float64(max(stage.Sent+stage.Rejected, min(stage.Size, minSample))):
-		d.halt(ReasonFailureRate, recent.LastCode, fmt.Sprintf("%d of the %d in stage %d have failed, the latest with %s; the limit is %.4g%%",
+		d.haltOnRate(recent.LastCode, recent.LastSummary, fmt.Sprintf("%d of the %d in stage %d have failed, the latest with %s; the limit is %.4g%%",
 			recent.StageFailed, stage.Sent+stage.Rejected, stage.Number, recent.LastCode, 100*limit))
 	case recent.Troubled > max(limit, maxTroubled)*sample:
-		d.halt(ReasonFailureRate, recent.LastCode, fmt.Sprintf("%.0f recent operations of stage %d failed and are being retried, the latest with %s",
+		d.haltOnRate(recent.LastCode, recent.LastSummary, fmt.Sprintf("%.0f recent replays of stage %d failed and are being retried, the latest with %s",
 			recent.Troubled, stage.Number, recent.LastCode))
 	}
 	if recent.Outcomes > recentOutcomes {
 		fade := recentOutcomes / recent.Outcomes
 		recent.Outcomes, recent.Failed, recent.Troubled = recentOutcomes, recent.Failed*fade, recent.Troubled*fade
 	}
+}
+
+// haltOnRate adds what the target said of the latest failure. That is redacted, and empty for a sensitive workflow.
+func (d *driver) haltOnRate(code, summary, message string) {
+	if summary != "" {
+		message += ". Its error: " + summary
+	}
+	d.halt(ReasonFailureRate, code, message)
 }
 
 // halt stops all sending at once. The first reason stands, and outranks a pause.

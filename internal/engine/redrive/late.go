@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/reprise/reprise/internal/core/operation"
 )
 
 // observeLate counts the adopted replays that came back after they had closed as unconfirmed.
@@ -32,7 +34,7 @@ func (d *driver) observeLate(ctx context.Context) error {
 		switch {
 		case i >= 0 && p.Members[i].State == completed:
 			// The entry stays until a later round finds this one written.
-			d.failLate(entry{&p.Members[i], p}, r.Failure().Code)
+			d.failLate(entry{&p.Members[i], p}, r.Failure())
 		case i < 0 || p.Members[i].State != inFlight:
 			list.Drop(ctx, returned)
 		}
@@ -42,8 +44,8 @@ func (d *driver) observeLate(ctx context.Context) error {
 
 const maxLatePerRound = 20
 
-func (d *driver) failLate(s entry, code string) {
-	run, stage := d.run, d.run.stageNumbered(s.Stage)
+func (d *driver) failLate(s entry, f operation.Failure) {
+	run, stage, code := d.run, d.run.stageNumbered(s.Stage), f.Code
 	stage.Completed--
 	stage.Unconfirmed = max(0, stage.Unconfirmed-1)
 	s.Judged, s.Code = true, code
@@ -59,7 +61,7 @@ func (d *driver) failLate(s entry, code string) {
 	}
 	limit := *run.Request.Settings.MaxFailureRate
 	if !outdated && float64(failed) > limit*float64(max(stage.Sent, min(stage.Size, minSample))) {
-		d.halt(ReasonFailureRate, code, fmt.Sprintf("%d of the %d in stage %d have failed, the latest after it had seemed to be consumed; the limit is %.4g%%",
+		d.haltOnRate(code, f.Summary, fmt.Sprintf("%d of the %d in stage %d have failed, the latest after it had seemed to be consumed; the limit is %.4g%%",
 			failed, stage.Sent, stage.Number, 100*limit))
 	}
 }

@@ -111,14 +111,15 @@ func (d *driver) await(s entry, r *operation.Record, now time.Time) {
 	if r.Replay().Failures > 0 && !r.AwaitsOutcome() && !s.Troubled && d.counts(s) && !d.accepts(r.Failure().Code) {
 		s.Troubled, s.page.dirty = true, true
 		run.Recent.Troubled++
-		run.Recent.LastCode = r.Failure().Code
+		run.Recent.LastCode, run.Recent.LastSummary = r.Failure().Code, r.Failure().Summary
 	}
 	since, limit := kind.Of(d.env, r.Workflow()).OutcomeExpected(r, s.SentAt.Time()), run.Request.Settings.OutcomeTimeout
 	if run.ResumedAt.After(since) {
 		since = run.ResumedAt
 	}
 	switch {
-	case now.Sub(since) <= limit.Std():
+	// Resuming starts the time limit again, so it does not run for a stopped run.
+	case run.Status != Running, now.Sub(since) <= limit.Std():
 	case r.Grant() == operation.GrantIssued:
 		d.halt(ReasonOutcomesMissing, "", fmt.Sprintf("no worker took operation %s within %s", r.ID(), limit))
 	default:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/core/advice"
+	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/store/port"
 )
 
@@ -38,11 +39,20 @@ type Report struct {
 
 	Phase port.Phase `json:"phase,omitempty"`
 	// Stop is set once the run is stopping, too.
-	Stop          *Stop    `json:"stop,omitempty"`
+	Stop *Stop `json:"stop,omitempty"`
+	// Halt is why a cancelled run had halted.
+	Halt          *Stop    `json:"halt,omitempty"`
 	AcceptedCodes []string `json:"accepted_codes,omitempty"`
 	// Rate is the present pace, in operations a second.
 	Rate     float64 `json:"rate,omitempty"`
 	SlowedBy string  `json:"slowed_by,omitempty"`
+
+	// Filter and Fixed are what the run was started with. ByIDs means that the filter also lists ids.
+	Filter operation.Filter `json:"filter,omitzero"`
+	ByIDs  bool             `json:"by_ids,omitempty"`
+	Fixed  string           `json:"fixed,omitempty"`
+	// HeldBy counts the matches that did not join because other runs held them, by run.
+	HeldBy map[string]int `json:"held_by,omitempty"`
 
 	StartedBy       string    `json:"started_by,omitempty"`
 	StartedAt       time.Time `json:"started_at,omitzero"`
@@ -72,7 +82,11 @@ func (r *Run) Report(now time.Time) Report {
 		Sent: total.Sent, Unconfirmed: total.Unconfirmed, FailedByCode: total.FailedByCode, Duplicates: total.Duplicates,
 		Stop: r.Stop, AcceptedCodes: r.Accepted, StartedBy: r.StartedBy, StartedAt: r.CreatedAt,
 		DurationSeconds: r.UpdatedAt.Sub(r.CreatedAt).Seconds(), Executions: r.Executions,
-		Causes: slices.Clone(r.Causes), Stages: r.Stages,
+		Causes: slices.Clone(r.Causes), Stages: r.Stages, Halt: r.Halt, HeldBy: r.HeldBy,
+		Filter: r.Request.Filter, ByIDs: r.IDs != "" || r.Request.Filter.IDs != nil, Fixed: r.Request.Fixed,
+	}
+	if report.Filter.IDs = nil; !r.StoppedAt.IsZero() {
+		report.DurationSeconds = r.StoppedAt.Sub(r.CreatedAt).Seconds()
 	}
 	report.Balanced = report.Initial == report.Completed+report.Abandoned+report.FailedAgain+report.Remaining
 	for i := range report.Causes {
@@ -88,6 +102,46 @@ func (r *Run) Report(now time.Time) Report {
 	}
 	report.SecondsLeft = r.secondsLeft(unsent, now)
 	return report
+}
+
+// LeftOut is HeldBy as obstacles, which can be worded.
+func (r Report) LeftOut() map[advice.Obstacle]int {
+	reasons := map[advice.Obstacle]int{}
+	for run, n := range r.HeldBy {
+		reasons[advice.HeldByRun(run)] = n
+	}
+	return reasons
+}
+
+// Shortfall says why a completed run is no success.
+type Shortfall string
+
+// The shortfalls. Each is worded to follow "but", and to stand alone.
+const (
+	Empty        Shortfall = "empty"
+	AllFailed    Shortfall = "all failed"
+	SomeFailed   Shortfall = "some failed"
+	SomeSkipped  Shortfall = "some skipped"
+	NoneReplayed Shortfall = "none replayed"
+)
+
+// Shortfall is empty for a run that did what it was started for, and for one that has not completed.
+func (r Report) Shortfall() Shortfall {
+	switch {
+	case r.Status != Completed:
+		return ""
+	case r.Initial == 0:
+		return Empty
+	case r.FailedAgain == r.Initial:
+		return AllFailed
+	case r.FailedAgain > 0:
+		return SomeFailed
+	case r.Completed+r.Waiting == 0:
+		return NoneReplayed
+	case len(r.Skipped) > 0:
+		return SomeSkipped
+	}
+	return ""
 }
 
 func (r *Run) secondsLeft(unsent int, now time.Time) float64 {

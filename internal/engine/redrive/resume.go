@@ -80,6 +80,7 @@ func (r *Run) resume(how Resumption, now time.Time) {
 	}
 	r.Request.Version = cmp.Or(how.Version, r.Request.Version)
 	r.Status, r.Stop, r.StopRequest, r.Audit, r.Errors, r.ResumedAt = Running, nil, nil, nil, 0, now
+	r.StoppedAt = time.Time{}
 	r.Step++
 }
 

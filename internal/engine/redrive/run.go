@@ -55,6 +55,8 @@ type Run struct {
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 	ResumedAt time.Time `json:"resumed_at,omitzero"`
+	// StoppedAt is when a paused, halted or cancelled run last ran. Its counts may be written later.
+	StoppedAt time.Time `json:"stopped_at,omitzero"`
 	Request   Request   `json:"request"`
 	// IDs is the blob that holds the filter's ids, when they are too many to keep here.
 	IDs string `json:"ids,omitempty"`
@@ -72,7 +74,9 @@ type Run struct {
 	// StopRequest is an operator's request that the running execution stop.
 	StopRequest *Stop `json:"wish,omitempty"`
 	// Stop is why the run stopped or, while it is running, why it sends no more.
-	Stop     *Stop    `json:"stop,omitempty"`
+	Stop *Stop `json:"stop,omitempty"`
+	// Halt is why a cancelled run had halted.
+	Halt     *Stop    `json:"halt,omitempty"`
 	Accepted []string `json:"accepted_codes,omitempty"`
 	// Errors counts the rounds in a row in which nothing could be sent.
 	Errors int `json:"errors,omitempty"`
@@ -82,6 +86,8 @@ type Run struct {
 	Pages   int     `json:"pages"`
 	Initial int     `json:"initial"`
 	Causes  []Cause `json:"causes,omitempty"`
+	// HeldBy counts the matches that other runs held when the set was frozen, by run.
+	HeldBy map[string]int `json:"held_by,omitempty"`
 	// KnownCodes are those that the members had failed with before the run.
 	KnownCodes []string `json:"known_codes,omitempty"`
 	// Pass is how far a walk over the causes or the pages has come.

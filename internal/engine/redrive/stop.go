@@ -41,6 +41,14 @@ func (r *Run) newStop(s Stop) *Stop {
 	return &s
 }
 
+// stopFor sets why the run stops. A cancellation keeps the halt that led to it.
+func (r *Run) stopFor(s *Stop) {
+	if r.Stop != nil && r.Stop.Status == Halted && s.Status == Cancelled {
+		r.Halt = r.Stop
+	}
+	r.Stop = s
+}
+
 // Advice says what to do about a run that has stopped or is stopping, and is empty for any other.
 func (r Report) Advice() advice.Text {
 	if r.Stop == nil || r.advice != nil {

@@ -15,7 +15,9 @@ import (
 const (
 	activeRuns = "runs#active"
 	endedRuns  = "runs#ended"
-	timeLayout = "20060102T150405.000"
+	// unsettledRuns, in the index of what is due, lists the stopped runs that have members in flight.
+	unsettledRuns = "runs#unsettled"
+	timeLayout    = "20060102T150405.000"
 )
 
 func runKey(id string) port.Key {
@@ -39,15 +41,20 @@ func decodeRun(item port.Item) (*Run, error) {
 	return run, operation.Decode(item.Partition, item.Data, run)
 }
 
+func (r *Run) position() string { return r.CreatedAt.Format(timeLayout) + r.ID }
+
 // save writes the run and any of its pages together.
 func save(ctx context.Context, env *store.Env, run *Run, pages ...*page) error {
 	run.UpdatedAt = env.Now()
 	item := port.Item{Key: runKey(run.ID), Token: env.NewToken()}
-	index := port.IndexKey{Partition: activeRuns, Sort: run.CreatedAt.Format(timeLayout) + run.ID}
+	index := port.IndexKey{Partition: activeRuns, Sort: run.position()}
 	if run.Status.Ended() {
 		index.Partition = endedRuns
 	}
 	item.Indexes = map[port.Index]port.IndexKey{port.ByList: index}
+	if run.unsettled() {
+		item.Indexes[port.ByDue] = port.IndexKey{Partition: unsettledRuns, Sort: run.ID}
+	}
 	var err error
 	if item.Data, err = json.Marshal(run); err != nil {
 		return err
@@ -124,15 +131,25 @@ func List(ctx context.Context, env *store.Env, ended int) ([]*Run, error) {
 		}
 		found = append(found, run)
 	}
-	if ended == 0 {
-		return found, nil
+	past, err := ListEnded(ctx, env, nil, ended)
+	return append(found, past...), err
+}
+
+// ListEnded returns at most n runs that have ended, newest first: the latest, or those that started before a run.
+func ListEnded(ctx context.Context, env *store.Env, before *Run, n int) ([]*Run, error) {
+	if n == 0 {
+		return nil, nil
 	}
-	for run, err := range runs(ctx, env, port.Query{Partition: endedRuns, Descending: true}) {
+	query := port.Query{Partition: endedRuns, Descending: true}
+	if before != nil {
+		query.Before = before.position()
+	}
+	var found []*Run
+	for run, err := range runs(ctx, env, query) {
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, run)
-		if ended--; ended == 0 {
+		if found = append(found, run); len(found) == n {
 			break
 		}
 	}

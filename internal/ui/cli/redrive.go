@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ func redriveCommand(a *app) *cobra.Command {
 	}
 	requireSubcommand(cmd)
 	cmd.AddCommand(
-		redriveStartCommand(a), redriveStatusCommand(a), redriveListCommand(a),
+		redriveStartCommand(a), redriveStatusCommand(a), redriveListCommand(a), redriveMembersCommand(a),
 		redrivePauseCommand(a), redriveCancelCommand(a), redriveResumeCommand(a),
 	)
 	return cmd
@@ -67,17 +68,20 @@ func (a *app) namedOrLatest(args []string) (redrive.Report, error) {
 
 func redriveListCommand(a *app) *cobra.Command {
 	var limit int
+	var before string
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the runs that have not ended, then the latest that have",
 		Example: "  reprise redrive list --limit 50",
 		Args:    arguments(0, 0),
-		RunE: a.connected(func(*cobra.Command, []string) error {
+		RunE: a.connected(func(cmd *cobra.Command, _ []string) error {
 			if limit < 0 {
 				return usagef("--limit cannot be negative")
+			} else if err := refuseEmpty(cmd, "before"); err != nil {
+				return err
 			}
-			runs, err := a.operator.Runs(a.ctx, limit)
-			switch {
+			page, err := a.operator.ListRuns(a.ctx, strings.TrimSpace(before), limit)
+			switch runs := page.Runs; {
 			case err != nil:
 				return err
 			case a.json:
@@ -86,22 +90,27 @@ func redriveListCommand(a *app) *cobra.Command {
 						return err
 					}
 				}
+			case len(runs) == 0 && before != "":
+				a.log.line("No earlier run has ended.")
 			case len(runs) == 0:
 				a.log.line("There are no runs.")
 			default:
-				printRuns(a.out, runs)
+				if printRuns(a.out, runs); page.Next != "" {
+					a.log.advice("", a.advise(advice.Words("Earlier runs: ").Command("redrive list", flagArg("--before", page.Next))))
+				}
 			}
 			return nil
 		}),
 	}
 	cmd.Flags().IntVar(&limit, "limit", 20, "list at most `N` runs that have ended")
+	cmd.Flags().StringVar(&before, "before", "", "list only ended runs that started before this `RUN`")
 	return cmd
 }
 
 func printRuns(p *printer, runs []redrive.Report) {
-	t := p.table("", "RUN", "STATUS", "INITIAL", "COMPLETED", "ABANDONED", "FAILED", "REMAINING", "AGE", "BY")
+	t := p.table("", "RUN", "STATUS", "INITIAL", "COMPLETED", "ABANDONED", "FAILED", "REMAINING", "AGE", "BY", "")
 	for _, r := range runs {
-		t.row(r.RunID, p.runStatus(r.Status), r.Initial, r.Completed, r.Abandoned, r.FailedAgain, r.Remaining, span(time.Since(r.StartedAt)), r.StartedBy)
+		t.row(r.RunID, p.runOutcome(r), r.Initial, r.Completed, r.Abandoned, r.FailedAgain, r.Remaining, span(time.Since(r.StartedAt)), r.StartedBy, r.Shortfall())
 	}
 	t.flush()
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -110,13 +111,40 @@ func (p *printer) runStatus(s redrive.Status) styled {
 	return p.paint(caution, s)
 }
 
+// runOutcome is the status, in green only if the run did what it was started for.
+func (p *printer) runOutcome(run redrive.Report) styled {
+	switch run.Shortfall() {
+	case "":
+		return p.runStatus(run.Status)
+	case redrive.AllFailed:
+		return p.paint(bad, run.Status)
+	}
+	return p.paint(caution, run.Status)
+}
+
 func (a *app) printRun(p *printer, run redrive.Report) {
-	switch a.printOutcomes(p, run); {
-	case run.Stop != nil:
-		p.line("")
-		a.printStop(p, run)
-	case run.FailedAgain > 0:
-		p.advice("", a.advise(advice.Words("To see what failed again: ").Command("list --run", run.RunID)))
+	a.printOutcomes(p, run)
+	flags := filterArgs(run.Filter)
+	for _, state := range run.Filter.States {
+		flags = append(flags, flagArg("--state", string(state)))
+	}
+	if run.Filter.Limit > 0 {
+		flags = append(flags, fmt.Sprint("--limit ", run.Filter.Limit))
+	}
+	filter := joined(" ", flags...)
+	if run.ByIDs {
+		filter = joined(", and ", filter, "a list of ids")
+	}
+	p.line("")
+	p.field("filter", cmp.Or(filter, "none"))
+	if run.Fixed != "" {
+		p.field("fixed", run.Fixed)
+	}
+	if run.Halt != nil {
+		p.field("halted", run.Halt.Message)
+	}
+	if a.printStop(p, run); run.FailedAgain > 0 {
+		p.advice("", a.advise(advice.Words("To see what failed again: ").Command("redrive members", run.RunID, "--outcome failed_again")))
 	}
 }
 
@@ -127,12 +155,15 @@ func (a *app) printOutcomes(p *printer, run redrive.Report) {
 			return
 		}
 	} else {
-		p.line("%s is %s, after %s", p.paint(strong, "Run "+run.RunID), p.runStatus(run.Status), seconds(run.DurationSeconds))
+		p.line("%s is %s, %s", p.paint(strong, "Run "+run.RunID), p.runOutcome(run),
+			joined(", but ", "after "+seconds(run.DurationSeconds), string(run.Shortfall())))
 	}
 	printStages(p, run)
 	balance := p.paint(good, "Balanced:")
 	if !run.Balanced {
 		balance = p.paint(bad, "NOT balanced:")
+	} else if run.Shortfall() != "" || run.FailedAgain > 0 {
+		balance = p.paint(strong, "Balanced:")
 	}
 	p.line("\n%s %d initial = %d completed + %d abandoned + %d failed again + %d remaining",
 		balance, run.Initial, run.Completed, run.Abandoned, run.FailedAgain, run.Remaining)
@@ -141,6 +172,12 @@ func (a *app) printOutcomes(p *printer, run redrive.Report) {
 	}
 	if run.Waiting > 0 {
 		p.line("%d of the remaining have got past their failure, and now wait.", run.Waiting)
+	}
+	if run.InFlight > 0 && run.Status != redrive.Running {
+		p.line("%d of the remaining are in flight, and are counted within a minute of their outcome.", run.InFlight)
+	}
+	if run.Initial == 0 {
+		a.printReasons(p, "Left out", run.LeftOut())
 	}
 	a.printReasons(p, "Skipped, and among the remaining", run.Skipped)
 	a.printReasons(p, "Failed, and not tried again", run.NotRetried)
@@ -171,7 +208,9 @@ func printStages(p *printer, run redrive.Report) {
 		completed, failed = completed+s.Completed, failed+s.FailedAgain
 	}
 	t.row("total", "", run.Sent, completed, failed, run.Duplicates, seconds(run.DurationSeconds), byCode(run.FailedByCode))
-	t.flush()
+	if t.flush(); failed > run.FailedAgain {
+		p.line("  The stages count attempts: a member that was tried again after a halt is in them each time.")
+	}
 }
 
 func (a *app) printStop(p *printer, run redrive.Report) {

@@ -175,7 +175,7 @@ func (a *app) printPreview(p *printer, preview *redrive.Preview) {
 	case preview.Eligible == 0 && len(preview.Ineligible) == 0:
 		p.line("Nothing to replay: no open dossier matches.")
 	case preview.Eligible == 0:
-		p.line("Nothing to replay.")
+		p.line("Nothing to replay, so no run is started.")
 	case preview.Partial:
 		p.line("%s", p.paint(strong, "At least "+total+" to replay. The first of them:"))
 	default:

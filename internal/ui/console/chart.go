@@ -107,8 +107,8 @@ func ramp(stages []redrive.Stage) *chart {
 			int64(s.Completed), int64(s.FailedAgain), int64(s.Abandoned), int64(max(0, s.Sent+s.Rejected-s.Completed-s.FailedAgain-s.Abandoned)),
 		}}
 	}
-	return newChart("Outcomes by stage", []series{
-		{Class: "completed", Label: "Completed"}, {Class: "failed", Label: "Failed again"},
+	return newChart("Attempts by stage", []series{
+		{Class: "completed", Label: "Completed"}, {Class: "failed", Label: "Failed attempts"},
 		{Class: "abandoned", Label: "Abandoned"}, {Class: "running", Label: "No outcome yet"},
 	}, columns)
 }

@@ -86,6 +86,7 @@ func New(as *operator.Operator, stack Stack) *Console {
 		"POST /result":    c.orForgotten(c.groupResult),
 		"GET /next":       c.orForgotten(c.nextDossier),
 		"GET /runs":       c.runs,
+		"GET /members":    c.members,
 		"GET /run":        c.run,
 		"POST /run":       c.controlRun,
 		"GET /draft":      c.draft,

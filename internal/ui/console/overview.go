@@ -54,7 +54,8 @@ type groupRow struct {
 	ForPerson      int64
 	Owners, Causes []string
 	Next           nextStep
-	Run            *redrive.Report
+	// Redrives are the unfinished runs that hold some of the most urgent group.
+	Redrives []redrive.Report
 }
 
 // nextStep is a button that leads to what the owner does next.
@@ -98,7 +99,7 @@ func groupRows(status *operator.Status, by string, scope url.Values) []*groupRow
 		}
 		row := byList[list]
 		if row == nil {
-			row = &groupRow{GroupStatus: g, Name: cmp.Or(name, "no step"), List: list, Next: nextFor(g), Run: runOf(g, status.Runs)}
+			row = &groupRow{GroupStatus: g, Name: cmp.Or(name, "no step"), List: list, Next: nextFor(g), Redrives: runsOf(g, status.Runs)}
 			rows, byList[list] = append(rows, row), row
 		}
 		if row.Total += g.Count; g.NeedsPerson {
@@ -142,11 +143,14 @@ func nextFor(g operator.GroupStatus) nextStep {
 	return nextStep{"Mend, then redrive", groupLink("redrive", g)}
 }
 
-func runOf(g operator.GroupStatus, runs []redrive.Report) *redrive.Report {
-	for i, run := range runs {
-		if slices.ContainsFunc(run.Causes, func(c redrive.Cause) bool { return c.Cause == g.Cause }) {
-			return &runs[i]
-		}
+func runsOf(g operator.GroupStatus, runs []redrive.Report) []redrive.Report {
+	return slices.DeleteFunc(slices.Clone(runs), func(run redrive.Report) bool { return !slices.Contains(g.Runs, run.RunID) })
+}
+
+// ApprovedLink leads to a redrive of the approved part of a group that still asks for approval.
+func (r *groupRow) ApprovedLink() string {
+	if r.Action != advice.Approve || r.Approved == 0 {
+		return ""
 	}
-	return nil
+	return groupLink("redrive", r.GroupStatus)
 }
