@@ -18,6 +18,7 @@ type groupPage struct {
 	Key     string
 	Started bool
 	Rerun   []string
+	Shown   sheetChanges
 }
 
 // Reruns reports whether the form asks for a step to run again.
@@ -37,6 +38,16 @@ func (g *group) started() *job {
 func (g *group) busy() bool {
 	j := g.started()
 	return j != nil && !j.ended()
+}
+
+func (g *group) bytes() int {
+	size := g.Count * memberBytes
+	if g.Sheet != nil {
+		for _, change := range g.Sheet.Changes {
+			size += memberBytes + len(change.Before) + len(change.After)
+		}
+	}
+	return size
 }
 
 func (g *group) title() string { return words(g.Action) + " " + count(g.Count, "dossier") }
@@ -59,7 +70,10 @@ func (c *Console) groupForm(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (c *Console) showGroup(w http.ResponseWriter, r *http.Request, g *group, key string, problem error) {
-	page := groupPage{g, key, g.started() != nil, r.PostForm["rerun"]}
+	page := groupPage{group: g, Key: key, Started: g.started() != nil, Rerun: r.PostForm["rerun"]}
+	if g.Sheet != nil {
+		page.Shown = changesOn(r.URL.Query().Get("page"), g.Sheet.Changes)
+	}
 	c.render(w, r, view{Template: "group", Title: g.title(), Section: "dossiers", Data: page, Err: problem})
 }
 
@@ -69,7 +83,7 @@ func (c *Console) actOnGroup(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	act, err := c.memberActionOf(g.Action, r.PostForm)
+	act, err := c.memberActionOf(g, r.PostForm)
 	g.mu.Lock()
 	if g.job == nil && err == nil {
 		g.job, err = c.startJob(lasting(r), g.Selection, act)
@@ -86,12 +100,15 @@ func (c *Console) actOnGroup(w http.ResponseWriter, r *http.Request) error {
 }
 
 // memberActionOf refuses a form that is wrong for any dossier, before one is touched.
-func (c *Console) memberActionOf(action operator.Action, form url.Values) (memberAction, error) {
+func (c *Console) memberActionOf(g *group, form url.Values) (memberAction, error) {
 	using := func(perform performer) memberAction {
 		return func(ctx context.Context, t operator.Target) (*operator.Result, error) { return perform(ctx, t, form) }
 	}
-	switch action {
+	switch g.Action {
 	case operator.ActionCorrect:
+		if g.Sheet != nil {
+			return c.operator.SheetAction(g.Sheet, operator.Correction{Note: form.Get("note"), NewKey: form.Has("new_key")})
+		}
 		correction, err := c.correctionOf(form)
 		return func(ctx context.Context, t operator.Target) (*operator.Result, error) {
 			return c.operator.Correct(ctx, t, correction)

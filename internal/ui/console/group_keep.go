@@ -7,30 +7,49 @@ import (
 	"sync"
 )
 
-// maxFrozen is how many groups, and how many previews of a redrive, are kept.
-const maxFrozen = 50
+// The bounds on the groups that are kept, and again on the previews of redrives. The newest stays whatever its size.
+const (
+	maxFrozen      = 50
+	maxFrozenBytes = 128 << 20
+	// memberBytes is about what one dossier takes in a set and in its result.
+	memberBytes = 400
+)
+
+type freezable interface {
+	// busy keeps it from being dropped.
+	busy() bool
+	bytes() int
+}
 
 // frozen keeps sets and previews, under keys that cannot be guessed. When it is full, it drops what was
 // used longest ago.
-type frozen[T interface{ busy() bool }] struct {
+type frozen[T freezable] struct {
 	mu    sync.Mutex
 	items []frozenItem[T]
 }
 
 type frozenItem[T any] struct {
 	key   string
+	bytes int
 	value T
 }
 
 func (s *frozen[T]) put(value T) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.items, func(item frozenItem[T]) bool { return !item.value.busy() }); i >= 0 && len(s.items) >= maxFrozen {
-		s.items = slices.Delete(s.items, i, i+1)
+	added := frozenItem[T]{strings.ToLower(rand.Text()), value.bytes(), value}
+	n, size := len(s.items)+1, added.bytes
+	for _, item := range s.items {
+		size += item.bytes
 	}
-	key := strings.ToLower(rand.Text())
-	s.items = append(s.items, frozenItem[T]{key, value})
-	return key
+	s.items = append(slices.DeleteFunc(s.items, func(item frozenItem[T]) bool {
+		drop := (n > maxFrozen || size > maxFrozenBytes) && !item.value.busy()
+		if drop {
+			n, size = n-1, size-item.bytes
+		}
+		return drop
+	}), added)
+	return added.key
 }
 
 // get returns the zero value for a key that is not kept.
@@ -48,6 +67,8 @@ func (s *frozen[T]) get(key string) (value T) {
 type groupWork struct {
 	groups   frozen[*group]
 	previews frozen[*redrivePreview]
-	trails   trails
-	jobs     jobSlots
+	// sheets holds the files that wait to be downloaded.
+	sheets shelf
+	trails trails
+	jobs   jobSlots
 }

@@ -38,6 +38,9 @@ type group struct {
 	LeftOut     []*tallied
 	// Steps are those that a form for the action can name.
 	Steps []string
+	// Sheet, if set, gives each member a correction of its own: of its input, or of the output of SheetStep.
+	Sheet     *operator.SheetPreview
+	SheetStep string
 
 	mu  sync.Mutex
 	job *job

@@ -1,7 +1,9 @@
 package console
 
 import (
+	"cmp"
 	"crypto/subtle"
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -70,7 +72,8 @@ func (c *Console) signedIn(r *http.Request) bool {
 // acceptForm reads a posted form, and answers the request itself if that is not one of the console's.
 func (c *Console) acceptForm(w http.ResponseWriter, r *http.Request) bool {
 	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-	if err := r.ParseForm(); err != nil {
+	// An upload is content. With room for all of it in memory, none is written to disk.
+	if err := cmp.Or(r.ParseForm(), r.ParseMultipartForm(maxForm)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		http.Error(w, "the form cannot be read: "+err.Error(), http.StatusBadRequest)
 		return false
 	}

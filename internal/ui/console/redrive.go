@@ -43,6 +43,8 @@ type redrivePreview struct {
 
 func (*redrivePreview) busy() bool { return false }
 
+func (p *redrivePreview) bytes() int { return len(p.pinned.Shown) * memberBytes }
+
 type redrivePage struct {
 	selection
 	Defaults config.Redrive
