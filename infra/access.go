@@ -147,6 +147,10 @@ func (d *deployment) eraseBlobs(pattern string) []statement {
 
 func (d *deployment) workQueues() string { return d.arn("sqs", d.prefix.WorkQueues()+"*") }
 
+func (d *deployment) ownQueues() []string {
+	return []string{d.workQueues(), d.arn("sqs", d.prefix.DeadLetterQueues()+"*")}
+}
+
 func (d *deployment) workers() string { return d.arn("lambda", "function:"+d.prefix.Workers()+"*") }
 
 func (d *deployment) deadLetterQueues() []string {

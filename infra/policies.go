@@ -20,15 +20,18 @@ func (d *deployment) addPolicies() {
 	operate := slices.Concat(view, d.examine(), d.eraseBlobs(allBlobs), []statement{
 		d.changeTables(), d.writeBlobs(allBlobs), d.callWorkers(), d.startExecutions(),
 		allow(send, append(d.deadLetterQueues(), d.workQueues())...), d.useQueueKeys(true, d.adoptedQueues()),
+		allow([]string{"sqs:DeleteMessage"}, d.ownQueues()...),
 		allow([]string{"lambda:ListEventSourceMappings"}, "*"),
 		allow([]string{"lambda:UpdateEventSourceMapping"}, d.arn("lambda", "event-source-mapping:*")).
 			when("ArnLike", "lambda:FunctionArn", pausable...),
 	})
+	// `reprise collect` takes messages from the queues of a workflow that is gone. To receive one is to read its payload.
+	receiveOwn := []statement{allow([]string{"sqs:ReceiveMessage"}, d.ownQueues()...)}
 	d.Policies = Policies{
 		Producer:      d.addPolicy("Producer", "send to the work queues", append(d.useKey(true), allow(send, d.workQueues()))),
 		Viewer:        d.addPolicy("Viewer", "read dossiers", slices.Concat(d.useKey(false), view, []statement{allow(readItems, *d.dossiers.TableArn())})),
 		Operator:      d.addPolicy("Operator", "correct, abandon, pause and redrive", append(d.useKey(true), operate...)),
-		PayloadReader: d.addPolicy("PayloadReader", "read payloads", append(d.useKey(false), d.readBlobs(allBlobs)...)),
+		PayloadReader: d.addPolicy("PayloadReader", "read payloads", slices.Concat(d.useKey(false), d.readBlobs(allBlobs), receiveOwn)),
 	}
 	for _, policy := range []awsiam.IManagedPolicy{d.Policies.Viewer, d.Policies.Operator} {
 		explain(policy, "AwsSolutions-IAM5",

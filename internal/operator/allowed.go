@@ -31,6 +31,8 @@ func WhyNot(action Action, d *operation.Dossier, now time.Time) advice.Text {
 		return advice.Words("a worker is running it; try again when that has ended")
 	case action == ActionAssign || action == ActionAbandon:
 		return nil
+	case d.WorkflowGone:
+		return d.Advice()
 	case state == operation.FailedCaptured:
 		return advice.Words("it is still being classified; try again in a moment")
 	case state == operation.RetryWait:

@@ -56,7 +56,7 @@ func (o *Operator) Standing(ctx context.Context, t Target) (*Standing, error) {
 }
 
 func (o *Operator) lookUp(ctx context.Context, t Target) (*Standing, *operation.Record, error) {
-	h, err := o.handle(t)
+	h, err := o.handle(ctx, t)
 	if err != nil {
 		return nil, nil, &UsageError{err}
 	}

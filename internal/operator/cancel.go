@@ -96,6 +96,10 @@ func (o *Operator) cancel(ctx context.Context, r *operation.Record, c Cancellati
 		if unchanged = r.Closed(); unchanged {
 			return store.ErrUnchanged
 		}
+		undoes := c.Undo && (len(r.StepsWhere(operation.Step.Stands)) > 0 || r.HasUnsettled())
+		if err := o.needsWorker(r); undoes && err != nil {
+			return err
+		}
 		if !r.HasDossier() {
 			stored = true
 			if err := o.openDossier(ctx, r); err != nil {
@@ -106,7 +110,7 @@ func (o *Operator) cancel(ctx context.Context, r *operation.Record, c Cancellati
 			// It must not wake up between an undo and its end, nor be remembered for a failure that it had got past.
 			r.Quarantine(cancelledAt(r), o.act())
 		}
-		if !c.Undo || len(r.StepsWhere(operation.Step.Stands)) == 0 && !r.HasUnsettled() {
+		if !undoes {
 			r.Close(closure, o.act())
 		}
 		return nil
@@ -147,7 +151,7 @@ func (o *Operator) openDossier(ctx context.Context, r *operation.Record) error {
 			return err
 		}
 	}
-	if err := arrival.Secure(ctx, o.env, o.env.Config.Workflows[r.Workflow()], r); err != nil {
+	if err := o.secure(ctx, r, arrival); err != nil {
 		return err
 	}
 	r.Quarantine(cancelledAt(r), o.act())

@@ -18,8 +18,8 @@ const walkPage = 100
 // Walk lists every dossier that matches, oldest first, up to the filter's limit.
 func (o *Operator) Walk(ctx context.Context, filter operation.Filter) iter.Seq2[*operation.Dossier, error] {
 	return func(yield func(*operation.Dossier, error) bool) {
-		if err := filter.Normalize(o.env.Config); err != nil {
-			yield(nil, &UsageError{err})
+		if err := o.Normalize(ctx, &filter); err != nil {
+			yield(nil, err)
 			return
 		}
 		n := 0
@@ -34,8 +34,8 @@ func (o *Operator) Walk(ctx context.Context, filter operation.Filter) iter.Seq2[
 // WalkAfter lists the matches that Walk gives after a dossier, which itself need not match any more.
 func (o *Operator) WalkAfter(ctx context.Context, filter operation.Filter, last *operation.Dossier) iter.Seq2[*operation.Dossier, error] {
 	return func(yield func(*operation.Dossier, error) bool) {
-		if err := filter.Normalize(o.env.Config); err != nil {
-			yield(nil, &UsageError{err})
+		if err := o.Normalize(ctx, &filter); err != nil {
+			yield(nil, err)
 			return
 		}
 		cursor := store.Position(last)
@@ -64,8 +64,8 @@ const maxExamined = 5000
 
 // List returns up to size dossiers after the cursor.
 func (o *Operator) List(ctx context.Context, filter operation.Filter, cursor string, size int) (*Page, error) {
-	if err := filter.Normalize(o.env.Config); err != nil {
-		return nil, &UsageError{err}
+	if err := o.Normalize(ctx, &filter); err != nil {
+		return nil, err
 	}
 	page, examined := &Page{Dossiers: []*operation.Dossier{}}, 0
 	for found, err := range o.records.Candidates(ctx, filter, cursor, size+1) {
@@ -92,7 +92,7 @@ type Detail struct {
 
 // Show returns one dossier in full. If there is none, the error wraps port.ErrNotFound.
 func (o *Operator) Show(ctx context.Context, t Target) (*Detail, error) {
-	h, err := o.handle(t)
+	h, err := o.handle(ctx, t)
 	if err != nil {
 		return nil, err
 	}

@@ -85,8 +85,8 @@ const (
 // days. It reads counters, so its cost does not grow with the backlog.
 func (o *Operator) Metrics(ctx context.Context, workflow string, days int) (*Metrics, error) {
 	filter := operation.Filter{Workflow: workflow}
-	if err := filter.Normalize(o.env.Config); err != nil {
-		return nil, &UsageError{err}
+	if err := o.Normalize(ctx, &filter); err != nil {
+		return nil, err
 	}
 	if days < 1 || days > store.ReportedDays {
 		return nil, usagef("the number of days must be from 1 to %d", store.ReportedDays)

@@ -110,20 +110,9 @@ func refuseWith(r *operation.Record, reason advice.Text) error {
 
 func (o *Operator) act() operation.Act { return o.env.Act(o.name) }
 
-func (o *Operator) workflow(name string) (*config.Workflow, error) {
-	name, err := operation.WorkflowNamed(o.env.Config, name)
-	if err != nil {
-		return nil, err
-	}
-	return o.env.Config.Workflows[name], nil
-}
-
-func (o *Operator) handle(t Target) (operation.Handle, error) {
-	w, err := o.workflow(t.Workflow)
-	if err != nil {
-		return "", err
-	}
-	return operation.HandleOf(w.Name, t.ID), nil
+func (o *Operator) handle(ctx context.Context, t Target) (operation.Handle, error) {
+	name, err := o.WorkflowNamed(ctx, t.Workflow)
+	return operation.HandleOf(name, t.ID), err
 }
 
 // noDossier explains why a target has none, in an error that wraps port.ErrNotFound.
@@ -143,7 +132,7 @@ func noDossier(t Target, r *operation.Record) error {
 
 // load reads the target, and checks that it is as the operator saw it and that no worker has it.
 func (o *Operator) load(ctx context.Context, t Target) (*operation.Record, error) {
-	h, err := o.handle(t)
+	h, err := o.handle(ctx, t)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 // StopAdopting is the first step of `reprise adopt release`: it pauses the
 // draining of an adopted queue, so that Release can give its dead letters back.
 func (o *Operator) StopAdopting(ctx context.Context, workflow string) error {
-	w, err := o.workflow(workflow)
+	w, err := o.Workflow(ctx, workflow)
 	if err != nil {
 		return err
 	}

@@ -90,6 +90,9 @@ func (o *Operator) Resolve(ctx context.Context, t Target, res Resolution) (*Resu
 
 // undo has the worker compensate the named effects, or all that stand. It returns the new revision.
 func (o *Operator) undo(ctx context.Context, r *operation.Record, steps []string) (int64, error) {
+	if err := o.needsWorker(r); err != nil {
+		return 0, err
+	}
 	answer, err := kind.CallOne(ctx, o.env, r.Handle(), port.Call{Verb: port.VerbUndo, Actor: o.name, Revision: r.Revision(), Steps: steps})
 	if err == nil && answer.Refused != "" {
 		err = refuse(r, "%s", answer.Refused)

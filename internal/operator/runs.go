@@ -14,16 +14,16 @@ import (
 // PreviewRedrive shows what a run would do, and changes nothing. If enough is not zero, it stops
 // counting at about that many operations.
 func (o *Operator) PreviewRedrive(ctx context.Context, request redrive.Request, enough int) (*redrive.Preview, error) {
-	if err := request.Check(o.env); err != nil {
-		return nil, &UsageError{err}
+	if err := o.checkRedrive(ctx, request); err != nil {
+		return nil, err
 	}
 	return redrive.MakePreview(ctx, o.env, request, enough)
 }
 
 // StartRedrive starts a run. Pin the request to a preview to replay only what that showed.
 func (o *Operator) StartRedrive(ctx context.Context, request redrive.Request) (redrive.Report, error) {
-	if err := request.Check(o.env); err != nil {
-		return redrive.Report{}, &UsageError{err}
+	if err := o.checkRedrive(ctx, request); err != nil {
+		return redrive.Report{}, err
 	}
 	return o.report(redrive.Start(ctx, o.env, request, o.name))
 }

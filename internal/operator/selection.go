@@ -110,8 +110,8 @@ func (s *Selection) Confine(request redrive.Request) redrive.Request {
 // NarrowRedrive confines a request to the dossiers whose input matches where, as they are now, and groups
 // those that can be replayed. Either expression may be empty.
 func (o *Operator) NarrowRedrive(ctx context.Context, request redrive.Request, where, groupBy string) (redrive.Request, Sifted, error) {
-	if err := request.Check(o.env); err != nil {
-		return request, Sifted{}, &UsageError{err}
+	if err := o.checkRedrive(ctx, request); err != nil {
+		return request, Sifted{}, err
 	}
 	if request.AsOf = o.env.Now(); where == "" && groupBy == "" {
 		return request, Sifted{}, nil

@@ -97,7 +97,7 @@ func (o *Operator) Send(ctx context.Context, workflow string, work []Work) ([]Se
 
 // SendEach is Send for any amount of work. It sends while its results are read, and they come in the work's order.
 func (o *Operator) SendEach(ctx context.Context, workflow string, work iter.Seq[Work]) (iter.Seq[Sent], error) {
-	w, err := o.workflow(workflow)
+	w, err := o.Workflow(ctx, workflow)
 	if err != nil {
 		return nil, err
 	}

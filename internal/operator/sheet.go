@@ -78,7 +78,7 @@ func (e *SheetError) Error() string {
 // step is set, that step's output. It changes nothing, but each history records the reading. A broken file gives a
 // *userfile.Error, and wrong rows a *SheetError.
 func (o *Operator) PreviewSheet(ctx context.Context, workflow, step, name string, file io.Reader) (*SheetPreview, error) {
-	w, err := o.workflow(workflow)
+	w, err := o.Workflow(ctx, workflow)
 	if err != nil {
 		return nil, &UsageError{err}
 	}

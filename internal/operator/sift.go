@@ -101,7 +101,11 @@ var errDropped = errors.New("it no longer matches")
 // Sift passes each dossier that a query selects to visit, oldest first. Like Payload, it records each
 // reading of an input before it happens. A dossier that cannot be read never matches Where.
 func (o *Operator) Sift(ctx context.Context, q Query, visit func(*operation.Dossier) error) (Sifted, error) {
-	if err := q.complete(o.env.Config); err != nil {
+	c, err := o.settingsWith(ctx, q.Filter.Workflow)
+	if err == nil {
+		err = q.complete(c)
+	}
+	if err != nil {
 		return Sifted{}, err
 	}
 	s := &sieve{Operator: o, query: q, visit: visit}
@@ -111,7 +115,7 @@ func (o *Operator) Sift(ctx context.Context, q Query, visit func(*operation.Doss
 	if q.GroupBy != "" {
 		s.Grouping = &Grouping{Label: q.byLabel, counts: map[string]int{}}
 	}
-	err := s.run(ctx)
+	err = s.run(ctx)
 	if s.Grouping != nil {
 		s.Grouping.finish()
 	}

@@ -22,7 +22,7 @@ func (r *SignalReceipt) Counts() bool {
 
 // Signal sends a signal in the operator's name. Its data is JSON, or empty for null.
 func (o *Operator) Signal(ctx context.Context, t Target, name string, data []byte) (*SignalReceipt, error) {
-	w, err := o.workflow(t.Workflow)
+	w, err := o.Workflow(ctx, t.Workflow)
 	if err != nil {
 		return nil, &UsageError{err}
 	}

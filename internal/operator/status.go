@@ -25,6 +25,8 @@ type Status struct {
 	// Groups come most urgent first: unknown effects, then the rest that need a person, by size.
 	Groups    []GroupStatus    `json:"groups"`
 	Workflows []WorkflowStatus `json:"workflows"`
+	// Gone lists the workflows that are no longer deployed and still have work.
+	Gone      []Gone           `json:"gone,omitempty"`
 	Schedules []ScheduleStatus `json:"schedules,omitempty"`
 	// Runs are those that are running, paused or halted.
 	Runs []redrive.Report `json:"runs,omitempty"`
@@ -60,7 +62,7 @@ const summarized = 10
 // Status describes the deployment or, if one is named, a workflow.
 func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error) {
 	filter := operation.Filter{Workflow: workflow}
-	if err := filter.Normalize(o.env.Config); err != nil {
+	if err := o.Normalize(ctx, &filter); err != nil {
 		return nil, err
 	}
 	tally, err := o.records.Tally(ctx)
@@ -94,6 +96,9 @@ func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error)
 		return nil, err
 	}
 	if s.Workflows, err = o.workflowStatus(ctx, filter.Workflow, open); err != nil {
+		return nil, err
+	}
+	if s.Gone, err = o.gone(ctx, filter.Workflow, tally); err != nil {
 		return nil, err
 	}
 	if s.Schedules, err = o.schedules(ctx, filter.Workflow); err != nil {
@@ -135,6 +140,10 @@ func groupScope(g operation.Group, shared bool) advice.Scope {
 func (o *Operator) groupStatus(g operation.Group, n int64, shared bool) GroupStatus {
 	w := o.env.Config.Workflows[g.Workflow]
 	next := advice.Next{Action: g.Action(w != nil && w.RequireApproval), Scope: groupScope(g, shared)}
+	if w == nil {
+		// Whatever they were waiting for, only a person can take them further.
+		g.NeedsPerson, g.Waiting, next.Action = true, false, advice.MoveOrAbandon
+	}
 	if next.Action == advice.CorrectOutput {
 		next.Outputs = []string{g.Step}
 	}
@@ -169,9 +178,7 @@ func (o *Operator) workflowStatus(ctx context.Context, only string, open map[str
 		return nil, err
 	}
 	names := o.env.Config.Names()
-	if only != "" {
-		names = []string{only}
-	}
+	names = slices.DeleteFunc(names, func(name string) bool { return only != "" && name != only })
 	workflows := make([]WorkflowStatus, len(names))
 	o.env.Each(len(names), summarized, func(i int) {
 		w := o.env.Config.Workflows[names[i]]

@@ -36,6 +36,8 @@ type WaitFilter struct {
 type Waiter struct {
 	operation.Waiter
 	Owner string `json:"owner"`
+	// WorkflowGone means that it will wait for ever, since its workflow is no longer deployed.
+	WorkflowGone bool `json:"workflow_gone,omitempty"`
 }
 
 // Waits is a listing, soonest due first. More means that there may be others.
@@ -66,7 +68,11 @@ func (f *WaitFilter) matches(w Waiter) bool {
 
 // Waits lists the operations that wait. It reads no record, so a viewer may call it.
 func (o *Operator) Waits(ctx context.Context, f WaitFilter) (*Waits, error) {
-	if err := f.normalize(o.env.Config); err != nil {
+	c, err := o.settingsWith(ctx, f.Workflow)
+	if err == nil {
+		err = f.normalize(c)
+	}
+	if err != nil {
 		return nil, err
 	}
 	shards, err := o.records.Shards(ctx)
@@ -81,8 +87,8 @@ func (o *Operator) Waits(ctx context.Context, f WaitFilter) (*Waits, error) {
 			if err != nil {
 				return err
 			}
-			waiter := Waiter{Waiter: listed.Waiter}
-			if w := o.env.Config.Workflows[waiter.WorkflowName]; w != nil {
+			waiter := Waiter{Waiter: listed.Waiter, WorkflowGone: !o.Deployed(listed.WorkflowName)}
+			if w := c.Workflows[waiter.WorkflowName]; w != nil {
 				waiter.Owner = w.Owner
 			}
 			if f.matches(waiter) {

@@ -13,7 +13,19 @@ import (
 
 // Describe returns the dossier of a record that has one.
 func (s Records) Describe(r *operation.Record) *operation.Dossier {
+	return s.asRead(s.asStored(r))
+}
+
+func (s Records) asStored(r *operation.Record) *operation.Dossier {
 	return r.Dossier(s.env.Config.Workflows[r.Workflow()], s.env.Blobs.URI)
+}
+
+// asRead adds what a deployment can change without a write to the dossier.
+func (s Records) asRead(d *operation.Dossier) *operation.Dossier {
+	if s.env.Config.Workflows[d.WorkflowName] == nil {
+		d.MarkGone()
+	}
+	return d
 }
 
 // Position orders dossiers by their first failure, and is the cursor of a listing.
@@ -36,7 +48,7 @@ func historyQuery(h operation.Handle) port.Query {
 }
 
 func (s Records) dossierWrites(r *operation.Record, token string) ([]port.Write, error) {
-	d := s.Describe(r)
+	d := s.asStored(r)
 	data, err := json.Marshal(d)
 	if err != nil {
 		return nil, err
@@ -68,7 +80,7 @@ func (s Records) Dossier(ctx context.Context, h operation.Handle) (*operation.Do
 	if err != nil {
 		return nil, err
 	}
-	return decodeDossier(item)
+	return s.decodeDossier(item)
 }
 
 // Dossiers reads many dossiers, in order. One that does not exist is nil.
@@ -86,7 +98,7 @@ func (s Records) Dossiers(ctx context.Context, handles []operation.Handle) ([]*o
 		for _, key := range keys {
 			var d *operation.Dossier
 			if item, stored := items[key]; stored {
-				if d, err = decodeDossier(item); err != nil {
+				if d, err = s.decodeDossier(item); err != nil {
 					return nil, err
 				}
 			}
@@ -96,11 +108,11 @@ func (s Records) Dossiers(ctx context.Context, handles []operation.Handle) ([]*o
 	return dossiers, nil
 }
 
-func decodeDossier(item port.Item) (*operation.Dossier, error) {
+func (s Records) decodeDossier(item port.Item) (*operation.Dossier, error) {
 	var d operation.Dossier
 	err := operation.Decode("dossier "+item.Partition, item.Data, &d)
 	d.MendAdvice()
-	return &d, err
+	return s.asRead(&d), err
 }
 
 // History returns a dossier's events, oldest first.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -46,16 +47,32 @@ func (s Records) Candidates(ctx context.Context, f operation.Filter, cursor stri
 		if f.IDs != nil {
 			walk = s.walkIDs
 		}
-		if err := walk(ctx, f, cursor, pageSize, func(found Found) bool { return yield(found, nil) }); err != nil {
+		workflows, err := s.workflows(ctx, f)
+		if err == nil {
+			err = walk(ctx, f, workflows, cursor, pageSize, func(found Found) bool { return yield(found, nil) })
+		}
+		if err != nil {
 			yield(Found{}, err)
 		}
 	}
 }
 
-func (s Records) workflows(f operation.Filter) []string {
-	return slices.DeleteFunc(s.env.Config.Names(), func(name string) bool {
-		return f.Workflow != "" && !strings.EqualFold(name, f.Workflow)
-	})
+// workflows lists those whose dossiers can match, deployed or not.
+func (s Records) workflows(ctx context.Context, f operation.Filter) ([]string, error) {
+	if f.Workflow != "" {
+		name, _ := operation.WorkflowNamed(s.env.Config, f.Workflow)
+		return []string{cmp.Or(name, f.Workflow)}, nil
+	}
+	if _, closed := wants(f); f.Cause != "" && !closed && f.IDs == nil {
+		// The index of causes is not kept by workflow.
+		return nil, nil
+	}
+	formers, err := s.formers(ctx, s.namesInLedgers)
+	names := s.env.Config.Names()
+	for _, former := range formers {
+		names = append(names, former.Name)
+	}
+	return names, err
 }
 
 // spareItems is added to each shard's query limit, because a small page is
@@ -72,7 +89,7 @@ type stream struct {
 }
 
 // streams asks each shard for twice its share of a page, so that one query each usually fills it.
-func (s Records) streams(f operation.Filter, cursor string, pageSize, shards int) []*stream {
+func (s Records) streams(f operation.Filter, workflows []string, cursor string, pageSize, shards int) []*stream {
 	query := port.Query{Table: port.Dossiers, Index: port.ByList, After: cursor, Limit: min(pageSize, spareItems+2*pageSize/shards)}
 	if !f.Since.IsZero() {
 		query.After = max(cursor, sortable(f.Since))
@@ -95,7 +112,7 @@ func (s Records) streams(f operation.Filter, cursor string, pageSize, shards int
 		add(port.ByCause, strings.ToLower(f.Cause))
 		open = false
 	}
-	for _, workflow := range s.workflows(f) {
+	for _, workflow := range workflows {
 		if open {
 			add(port.ByList, listPrefix(workflow, false))
 		}
@@ -120,12 +137,12 @@ func (s Records) refill(ctx context.Context, st *stream) (err error) {
 	return nil
 }
 
-func (s Records) walkIndex(ctx context.Context, f operation.Filter, cursor string, pageSize int, yield func(Found) bool) error {
+func (s Records) walkIndex(ctx context.Context, f operation.Filter, workflows []string, cursor string, pageSize int, yield func(Found) bool) error {
 	shards, err := s.Shards(ctx)
 	if err != nil {
 		return err
 	}
-	streams := s.streams(f, cursor, pageSize, shards)
+	streams := s.streams(f, workflows, cursor, pageSize, shards)
 	if err := s.env.Try(len(streams), readParallel, func(i int) error { return s.refill(ctx, streams[i]) }); err != nil {
 		return err
 	}
@@ -143,7 +160,7 @@ func (s Records) walkIndex(ctx context.Context, f operation.Filter, cursor strin
 		if next == nil {
 			return nil
 		}
-		d, err := decodeDossier(next.items[0])
+		d, err := s.decodeDossier(next.items[0])
 		if err != nil {
 			return err
 		}
@@ -159,7 +176,7 @@ func (s Records) walkIndex(ctx context.Context, f operation.Filter, cursor strin
 }
 
 // walkIDs reads each id under each workflow. Its cursor counts those pairs.
-func (s Records) walkIDs(ctx context.Context, f operation.Filter, cursor string, _ int, yield func(Found) bool) error {
+func (s Records) walkIDs(ctx context.Context, f operation.Filter, workflows []string, cursor string, _ int, yield func(Found) bool) error {
 	start := 0
 	if cursor != "" {
 		var err error
@@ -167,7 +184,7 @@ func (s Records) walkIDs(ctx context.Context, f operation.Filter, cursor string,
 			return fmt.Errorf("%q is not a cursor of this listing", cursor)
 		}
 	}
-	workflows, ids := s.workflows(f), distinct(f.IDs)
+	ids := distinct(f.IDs)
 	for total := len(ids) * len(workflows); start < total; start += readBatch {
 		var keys []port.Key
 		for i := start; i < min(start+readBatch, total); i++ {
@@ -182,7 +199,7 @@ func (s Records) walkIDs(ctx context.Context, f operation.Filter, cursor string,
 			if !ok {
 				continue
 			}
-			d, err := decodeDossier(item)
+			d, err := s.decodeDossier(item)
 			if err != nil || !yield(Found{d, strconv.Itoa(start + i + 1)}) {
 				return err
 			}

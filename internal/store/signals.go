@@ -43,7 +43,11 @@ func (s Records) Signal(ctx context.Context, h operation.Handle, name string, ro
 
 // DeleteSignals removes a closed operation's signals, so that none reaches a later one with its id.
 func (s Records) DeleteSignals(ctx context.Context, h operation.Handle) error {
-	return s.env.DeleteAll(ctx, port.Query{Table: port.Idempotency, Partition: string(h), After: signalPrefix, Before: signalPrefix + "~", Limit: 100})
+	return s.env.DeleteAll(ctx, signalsQuery(h))
+}
+
+func signalsQuery(h operation.Handle) port.Query {
+	return port.Query{Table: port.Idempotency, Partition: string(h), After: signalPrefix, Before: signalPrefix + "~", Limit: port.MaxWrites}
 }
 
 // earlySignal is an entry of the list by which the sweeper finds signals that no operation ever took.

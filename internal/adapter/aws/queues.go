@@ -51,7 +51,13 @@ func (q *queues) find(ctx context.Context, queue port.Queue) (address, error) {
 	}
 	var input sqs.GetQueueUrlInput
 	outside := queue.ARN
-	switch w := q.config.Workflows[queue.Workflow]; {
+	w := q.config.Workflows[queue.Workflow]
+	if queue.LeftBehind {
+		if w = (&config.Workflow{Name: queue.Workflow, Ordering: config.OrderNone}); queue.FIFO {
+			w.Ordering = config.OrderAdvance
+		}
+	}
+	switch {
 	case outside != "":
 	case w == nil:
 		return found, fmt.Errorf("this deployment has no workflow %q", queue.Workflow)
@@ -78,10 +84,18 @@ func (q *queues) find(ctx context.Context, queue port.Queue) (address, error) {
 		found.url, err = QueueURL(ctx, q.client(), found.region, *input.QueueOwnerAWSAccountId, *input.QueueName)
 	}
 	if err != nil {
-		return found, fmt.Errorf("find the queue %s: %w", *input.QueueName, err)
+		return found, fmt.Errorf("find the queue %s: %w", *input.QueueName, missing(queue, err))
 	}
 	q.addresses.Store(queue, found)
 	return found, nil
+}
+
+// missing marks the error for a queue that was left behind, and has since been deleted.
+func missing(queue port.Queue, err error) error {
+	if _, deleted := errors.AsType[*types.QueueDoesNotExist](err); deleted && queue.LeftBehind {
+		return fmt.Errorf("%w: %w", port.ErrNotFound, err)
+	}
+	return err
 }
 
 // QueueURL works out a queue's URL with no call, for an identity that may not ask for it.
@@ -158,7 +172,7 @@ func (q *queues) Receive(ctx context.Context, queue port.Queue, limit int, hide 
 		err = fmt.Errorf("%w: %w", port.ErrOverLimit, err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("receive from %s: %w", from.url, err)
+		return nil, fmt.Errorf("receive from %s: %w", from.url, missing(queue, err))
 	}
 	messages := make([]message.Incoming, len(out.Messages))
 	for i, m := range out.Messages {
@@ -244,7 +258,7 @@ func (q *queues) Depth(ctx context.Context, queue port.Queue) (port.Depth, error
 		QueueUrl: &at.url, AttributeNames: []types.QueueAttributeName{waiting, received, delayed},
 	}, at.inRegion)
 	if err != nil {
-		return port.Depth{}, fmt.Errorf("count the messages on %s: %w", at.url, err)
+		return port.Depth{}, fmt.Errorf("count the messages on %s: %w", at.url, missing(queue, err))
 	}
 	count := func(name types.QueueAttributeName) int {
 		n, _ := strconv.Atoi(out.Attributes[string(name)])

@@ -46,6 +46,13 @@ func (s queues) spec(q port.Queue) (queueSpec, error) {
 		name := parsed.Resource
 		return queueSpec{name: externalPrefix + name, fifo: strings.HasSuffix(name, ".fifo"), visibility: externalVisibility}, nil
 	}
+	if q.LeftBehind {
+		name := workPrefix + q.Workflow
+		if q.Dead {
+			name = deadPrefix + q.Workflow
+		}
+		return queueSpec{name: name, fifo: q.FIFO, visibility: externalVisibility}, nil
+	}
 	w, err := s.config.Workflow(q.Workflow)
 	if err != nil {
 		return queueSpec{}, err
@@ -200,6 +207,10 @@ func (s queues) Depth(ctx context.Context, of port.Queue) (port.Depth, error) {
 	var counts row
 	now := s.now()
 	err = s.db.read(ctx, func(c *conn) {
+		// On SQS the two types have different names.
+		if of.LeftBehind && setting(c, "fifo:"+of.Workflow) != strconv.FormatBool(of.FIFO) {
+			return
+		}
 		counts = c.row(`SELECT waiting, in_flight,
 			(SELECT count(*) FROM messages INDEXED BY messages_hidden WHERE queue = ?1 AND hidden_until <= ?2)
 			FROM queues WHERE name = ?1`, spec.name, now)

@@ -37,6 +37,7 @@ const (
 	MendLookup
 	CorrectOutput
 	RaiseCap
+	MoveOrAbandon
 )
 
 var automatic = map[Action]string{
@@ -102,6 +103,8 @@ func (n Next) action() Text {
 		return On(scope, "abandon", "--reason TEXT").Words(", or ").On(scope, "correct", "--deadline TIME --note TEXT")
 	case RaiseCap:
 		return Words("raise the cap with ").On(scope, "correct", "--cap-tokens N|--cap-cost AMOUNT --note TEXT").Words(", or abandon")
+	case MoveOrAbandon:
+		return WorkflowGone(scope)
 	case DeployVersion:
 		return Words("deploy its version again, or ").On(cause, "redrive start", "--fixed NOTE --version current")
 	case MendRoute:

@@ -55,6 +55,9 @@ func (d *Dossier) NextOwner() string {
 
 // Advice is the action of NextOwnerAndAction, with typed commands.
 func (d *Dossier) Advice() advice.Text {
+	if d.WorkflowGone {
+		return advice.WorkflowGone(advice.Scope{Workflow: d.WorkflowName, ID: d.OperationID})
+	}
 	stored := strings.TrimPrefix(d.NextOwnerAndAction, d.NextOwner()+": ")
 	// A dossier keeps all that its advice was chosen from except these two facts, so each value is tried.
 	for _, inReview := range []bool{false, true} {

@@ -31,6 +31,8 @@ type Dossier struct {
 	NeedsPerson    bool      `json:"needs_person"`
 	StateSince     time.Time `json:"state_since"`
 	StateReason    string    `json:"state_reason,omitempty"`
+	// WorkflowGone is set when an open dossier is read whose workflow is no longer deployed. It is not stored.
+	WorkflowGone bool `json:"workflow_gone,omitempty"`
 
 	Cause         string   `json:"cause"`
 	FailedStep    string   `json:"failed_step,omitempty"`

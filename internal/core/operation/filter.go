@@ -114,6 +114,9 @@ func spelling(name string) string {
 
 // WorkflowNamed finds a workflow's name in any letter case.
 func WorkflowNamed(c *config.Config, name string) (string, error) {
+	if c.Workflows[name] != nil {
+		return name, nil
+	}
 	for known := range c.Workflows {
 		if strings.EqualFold(known, name) {
 			return known, nil

@@ -65,6 +65,8 @@ type recordData struct {
 	Purged bool `json:"pg,omitempty"`
 	// AliasOf is set if the record only holds an id that a correction gave to that operation.
 	AliasOf Handle `json:"to,omitempty"`
+	// KeysOf is set if the operation was moved from another workflow. Its effects keep the keys that they had there.
+	KeysOf Handle `json:"ko,omitempty"`
 	// Recovery exists once the operation has a dossier.
 	Recovery *recovery `json:"case,omitempty"`
 	// Shard is chosen with the dossier, which stays there whatever number is set later.
@@ -122,6 +124,8 @@ type Closure struct {
 	Reason       string  `json:"why,omitempty"`
 	AbandonedBy  string  `json:"who,omitempty"`
 	SupersededBy string  `json:"by,omitempty"`
+	// MovedTo is the workflow of the operation's successor.
+	MovedTo string `json:"to,omitempty"`
 }
 
 // Usage is what an operation spent on models.

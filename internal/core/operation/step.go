@@ -143,7 +143,7 @@ func (s Step) InReview() bool { return s.Stands() && s.Effect.Review != "" }
 
 // EffectKey is the idempotency key that the target sees.
 func (r *Record) EffectKey(s Step) string {
-	return Digest(string(r.Handle()), s.Name, strconv.Itoa(s.Effect.Generation))
+	return Digest(string(r.keySource()), s.Name, strconv.Itoa(s.Effect.Generation))
 }
 
 // stepLog is a sequence of steps in which a later entry replaces an earlier one of its name.

@@ -50,7 +50,7 @@ func Check(ctx context.Context, env *store.Env) error {
 	if auditErr == nil {
 		auditErr = Count(ctx, env, names, audits, tally)
 	}
-	return errors.Join(booksErr, readErr, alertErr, auditErr, env.Records().Prune(ctx, tally))
+	return errors.Join(booksErr, readErr, alertErr, auditErr, env.Records().KeepRoster(ctx, tally), env.Records().Prune(ctx, tally))
 }
 
 func newReading(w *config.Workflow, tally *store.Tally) *reading {

@@ -73,8 +73,9 @@ func TestDossiersUseEveryShardAndSlotEvenly(t *testing.T) {
 	if empty > len(ledgers)/100 {
 		t.Errorf("%d of %d slots are unused", empty, len(ledgers))
 	}
+	s.sweep(1, time.Minute)
 	store := s.spy()
-	if n := s.listed(); n != shards*each || store.requests > 5*shards {
+	if n := s.listed(); n != shards*each || store.requests > 5*shards+1 {
 		t.Errorf("a walk found %d dossiers with %d queries", n, store.requests)
 	}
 }

@@ -32,6 +32,20 @@ func (e *exam) pauses(d Deployment) {
 	}
 }
 
+func (e *exam) gone(d Deployment) {
+	// With nothing to say it adds no finding, like the check of lookups.
+	if !known(e.on(workflowGone, "the deployment"), d.Gone) {
+		return
+	}
+	for _, g := range d.Gone.Value {
+		message := "It is no longer deployed, and has left " + g.Summary() + ". Nothing will run them."
+		if g.Queued > 0 {
+			message += " On SQS, its messages expire 7 days after they were sent."
+		}
+		e.on(workflowGone, "workflow "+g.Name).requireOrRun(false, Problem, message, "Move or abandon them, as its status says.", advice.Command("status", g.Name))
+	}
+}
+
 // fileDrift names keys and never values, which may be secret.
 func (e *exam) fileDrift(d Deployment, fix string, paste ...string) {
 	on := e.on(drift, "file "+d.Path)
@@ -92,6 +106,7 @@ func Local(m Machine) []Finding {
 	if m.Config != nil {
 		e.pauses(m.Deployment)
 		e.lookups(m.Deployment)
+		e.gone(m.Deployment)
 		e.fileDrift(m.Deployment, "Start `reprise dev` again, which reads the file only as it starts.")
 		if m.DatabaseMode != 0 {
 			e.on(privacy, "file "+m.Database).require(m.DatabaseMode&0o077 == 0, Warning, "Other users may read or change it, and it holds payloads unencrypted.",

@@ -44,13 +44,14 @@ const (
 	secrets        Check = "secrets"
 	privacy        Check = "privacy"
 	lookup         Check = "lookup"
+	workflowGone   Check = "workflow_gone"
 )
 
 // Checks lists every check.
 var Checks = []Check{
 	exists, redrivePolicy, maxReceives, retention, dlqType, dlqRetention, dlqDrained, contentDedup, inFlight, encryption,
 	consumer, mappingEnabled, itemFailures, filter, batchWindow, visibility, timeout, concurrency, recursion,
-	tableTTL, tableRecovery, schedule, paused, drift, running, code, secrets, privacy, lookup,
+	tableTTL, tableRecovery, schedule, paused, drift, running, code, secrets, privacy, lookup, workflowGone,
 }
 
 // Status is how a check came out.

@@ -35,6 +35,7 @@ func Deployed(s Survey, stack Stack) []Finding {
 	e.sweeperSchedule(stack)
 	e.pauses(stack.Deployment)
 	e.lookups(stack.Deployment)
+	e.gone(stack.Deployment)
 	e.fileDrift(stack.Deployment, "Deploy the file, or check that it is this stack's.", "npx aws-cdk deploy")
 	return e.findings
 }

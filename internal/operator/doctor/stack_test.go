@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/internal/adapter/aws/layout"
 	"github.com/reprise/reprise/internal/core/config"
 	"github.com/reprise/reprise/internal/core/config/configfile"
+	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/store"
 )
 
@@ -29,7 +30,7 @@ func load(t *testing.T, text string) *config.Config {
 }
 
 func soundDeployment(t *testing.T) Deployment {
-	return Deployment{Config: load(t, ordersYAML), File: Seen(load(t, ordersYAML)), Path: "reprise.yaml", Paused: Seen(map[string]store.Pause{})}
+	return Deployment{Config: load(t, ordersYAML), File: Seen(load(t, ordersYAML)), Path: "reprise.yaml", Paused: Seen(map[string]store.Pause{}), Gone: Seen([]operator.Gone{})}
 }
 
 type deployed struct {

@@ -35,6 +35,9 @@ type Queue struct {
 	Workflow string
 	Dead     bool
 	ARN      string
+	// LeftBehind means that the workflow is no longer deployed, and FIFO then gives the type of its queue. If
+	// such a queue does not exist, it is empty or the error wraps ErrNotFound.
+	LeftBehind, FIFO bool
 }
 
 // WorkQueue is where producers send.

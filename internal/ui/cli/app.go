@@ -143,10 +143,7 @@ func (a *app) workflow(name string) (*config.Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name, err = operation.WorkflowNamed(o.Config(), name); err != nil {
-		return nil, usageError{err}
-	}
-	return o.Config().Workflows[name], nil
+	return o.Workflow(a.ctx, name)
 }
 
 // connected adapts a command that needs the deployment.

@@ -26,7 +26,11 @@ func (a *app) examineLocal(dir string, d doctor.Deployment) ([]doctor.Finding, e
 		if err != nil {
 			return nil, err
 		}
-		m.Lookups = doctor.Seen(verdicts)
+		gone, err := a.operator.Gone(a.ctx)
+		if err != nil {
+			return nil, err
+		}
+		m.Lookups, m.Gone = doctor.Seen(verdicts), doctor.Seen(gone)
 		m.Config, m.Paused, m.Running, m.Database = a.env.Config, doctor.Seen(paused), !a.idle(), filepath.Join(dir, "reprise.db")
 		info, err := os.Stat(m.Database)
 		if err != nil {

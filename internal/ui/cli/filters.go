@@ -79,7 +79,7 @@ func (f *filterFlags) resolve(a *app, args []string) (q operator.Query, err erro
 	if q.Filter, err = f.resolveFilter(a, args); err != nil {
 		return q, err
 	}
-	return q, q.Check(a.operator.Config())
+	return q, a.operator.CheckQuery(a.ctx, q)
 }
 
 func (f *filterFlags) resolveFilter(a *app, args []string) (operation.Filter, error) {
@@ -116,10 +116,8 @@ func (f *filterFlags) resolveFilter(a *app, args []string) (operation.Filter, er
 	if err != nil {
 		return filter, err
 	}
-	if err := filter.Normalize(o.Config()); err != nil {
-		return filter, usageError{err}
-	}
-	return filter, nil
+	err = o.Normalize(a.ctx, &filter)
+	return filter, err
 }
 
 func (f *filterFlags) resolveTimes(filter *operation.Filter) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,7 +34,8 @@ func (a *app) withMetrics(status *operator.Status, workflow string, days int) (s
 	if err != nil {
 		return statusReport{}, err
 	}
-	return statusReport{status, len(waits.Waiters), waits.More, metrics}, nil
+	healthy := slices.DeleteFunc(waits.Waiters, func(w operator.Waiter) bool { return w.WorkflowGone })
+	return statusReport{status, len(healthy), waits.More, metrics}, nil
 }
 
 func printMetrics(p *printer, m *operator.Metrics) {

@@ -55,11 +55,12 @@ func showCommand(a *app) *cobra.Command {
 
 // target connects, and reads the arguments WORKFLOW ID.
 func (a *app) target(args []string, revision int64) (operator.Target, error) {
-	w, err := a.workflow(args[0])
+	o, err := a.connect()
 	if err != nil {
 		return operator.Target{}, err
 	}
-	return operator.Target{Workflow: w.Name, ID: advice.ParseArgument(args[1]), Revision: revision}, nil
+	name, err := o.WorkflowNamed(a.ctx, args[0])
+	return operator.Target{Workflow: name, ID: advice.ParseArgument(args[1]), Revision: revision}, err
 }
 
 // printLead says where a dossier stands, and who does what next.

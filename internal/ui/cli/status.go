@@ -49,6 +49,7 @@ func statusCommand(a *app) *cobra.Command {
 }
 
 func (a *app) printStatus(p *printer, s statusReport) {
+	a.printGone(p, s.Gone)
 	switch s.Open {
 	case 0:
 		p.line("%s", p.paint(good, "No open dossiers."))

@@ -72,6 +72,8 @@ func New(as *operator.Operator, stack Stack) *Console {
 		"POST /assign":    c.action(operator.ActionAssign, c.assign),
 		"GET /abandon":    c.actionForm(operator.ActionAbandon),
 		"POST /abandon":   c.action(operator.ActionAbandon, c.abandon),
+		"GET /gone":       c.gone,
+		"POST /gone":      c.mendGone,
 		"GET /waits":      c.waits,
 		"GET /wait":       c.wait,
 		"POST /signal":    c.signal,

@@ -41,7 +41,7 @@ func seenTarget(r *http.Request) (t operator.Target, err error) {
 
 func (c *Console) load(r *http.Request, action operator.Action) (*dossierPage, error) {
 	t := targetOf(r)
-	if _, err := operation.WorkflowNamed(c.operator.Config(), t.Workflow); err != nil {
+	if _, err := c.operator.WorkflowNamed(r.Context(), t.Workflow); err != nil {
 		return nil, inputError{err}
 	}
 	detail, err := c.operator.Show(r.Context(), t)

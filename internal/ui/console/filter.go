@@ -94,7 +94,7 @@ func (c *Console) selectionOf(ctx context.Context, given url.Values) (s selectio
 			return s, err
 		}
 	}
-	if err := s.Filter.Normalize(c.operator.Config()); err != nil {
+	if err := c.operator.Normalize(ctx, &s.Filter); err != nil {
 		return s, inputError{err}
 	}
 	if text := s.Query.Get("find"); text != "" {

@@ -135,7 +135,7 @@ func nextFor(g operator.GroupStatus) nextStep {
 		return nextStep{"Approve", list}
 	case advice.Redrive:
 		return nextStep{"Redrive", groupLink("redrive", g)}
-	case advice.MendGroup, advice.MoveDeadline, advice.RestoreContent:
+	case advice.MendGroup, advice.MoveDeadline, advice.RestoreContent, advice.MoveOrAbandon:
 		return nextStep{"Review", list}
 	case advice.CorrectData, advice.CorrectOutput, advice.AcceptAsNew, advice.RaiseCap:
 		return nextStep{"Correct", list}

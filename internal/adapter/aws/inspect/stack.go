@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/internal/adapter/aws/layout"
 	"github.com/reprise/reprise/internal/adapter/aws/stack"
 	"github.com/reprise/reprise/internal/core/config"
+	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/operator/doctor"
 	"github.com/reprise/reprise/internal/store"
 )
@@ -55,6 +56,11 @@ func Stack(ctx context.Context, d *stack.Deployment, file doctor.Fact[*config.Co
 		seen.Lookups = failed[map[string]store.Verdict]("dynamodb:GetItem", err)
 	} else {
 		seen.Lookups = doctor.Seen(verdicts)
+	}
+	if gone, err := operator.New(d.Env, "").Gone(ctx); err != nil {
+		seen.Gone = failed[[]operator.Gone]("dynamodb:Query", err)
+	} else {
+		seen.Gone = doctor.Seen(gone)
 	}
 	return s.Survey, seen
 }
