@@ -69,7 +69,8 @@ func (c *Correction) complete() (err error) {
 	case c.Cap.Tokens < 0 || c.Cap.Cost < 0 || math.IsNaN(c.Cap.Cost) || math.IsInf(c.Cap.Cost, 0):
 		return usagef("a cap is a number above zero")
 	case c.Step != "" && !c.edits():
-		return usagef("--step needs a patch or a replacement for the step's output; to run it again, use --rerun-step")
+		return usage(advice.Text{}.Either("--step needs a patch or a replacement for the step's output; to run it again, use --rerun-step",
+			"give a patch or a replacement for the step's output, or have the step run again"))
 	case c.Step != "" && slices.Contains(c.Rerun, c.Step):
 		return usagef("step %s cannot be both patched and run again", c.Step)
 	}
@@ -146,7 +147,7 @@ func (o *Operator) validate(ctx context.Context, r *operation.Record, result *Re
 	case checked.Problem != nil:
 		r.Quarantine(*checked.Problem, o.act())
 	case r.PastDeadline(o.env.Now()):
-		result.Warning = advice.Words("it is past its business deadline, and is not replayed until --deadline sets another")
+		result.Warning = advice.Words("it is past its business deadline, and is not replayed until ").Either("--deadline", "a correction").Words(" sets another")
 		return nil
 	case r.State() == operation.Corrected:
 		r.Move(operation.ReplayReady, o.act(), "the worker accepts it")

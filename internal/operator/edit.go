@@ -18,9 +18,9 @@ import (
 func checkConflict(r *operation.Record, c Correction) error {
 	switch conflict := r.ConflictsWith() != ""; {
 	case conflict && !c.AsNew:
-		return refuse(r, "an earlier message had its id; add --as-new to run it as an operation of its own, or abandon it")
+		return refuseWith(r, advice.Words("an earlier message had its id; ").Either("add --as-new to run", "accept").Words(" it as an operation of its own, or abandon it"))
 	case c.AsNew && !conflict:
-		return refuse(r, "--as-new is only for an id_conflict")
+		return refuseWith(r, advice.Text{}.Either("--as-new", "accepting it as a new operation").Words(" is only for an id_conflict"))
 	}
 	return nil
 }
@@ -178,7 +178,8 @@ func (o *Operator) editStep(ctx context.Context, r *operation.Record, c Correcti
 		return err
 	}
 	if !step.Correctable() {
-		return refuse(r, "%s is a sleep or a Map, which has no output of its own; correct an item by its id, or use --rerun-step", c.Step)
+		return refuseWith(r, advice.Words(c.Step+" is a sleep or a Map, which has no output of its own; correct an item by its id, or ").
+			Either("use --rerun-step", "have the step run again"))
 	}
 	before, err := o.records.Read(ctx, step.Output)
 	if err != nil {

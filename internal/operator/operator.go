@@ -70,6 +70,8 @@ func (e *UsageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }
 
+func usage(text advice.Text) error { return &UsageError{text.Err()} }
+
 // Refusal reports an action that the dossier does not allow as it stands.
 type Refusal struct {
 	Workflow, ID string

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -16,8 +15,8 @@ func (o *Operator) Approve(ctx context.Context, t Target) (*Result, error) {
 		if err := o.allowed(ActionApprove, r); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(r.Correctors(), func(name string) bool { return samePerson(name, o.name) }) {
-			return refuse(r, "you, or a session that cannot be told from yours, corrected or reconciled it; someone else must approve it")
+		if o.prepared(r) {
+			return refuseWith(r, ownWork)
 		}
 		if r.Approved() {
 			return store.ErrUnchanged

@@ -49,10 +49,10 @@ func (o *Operator) Payload(ctx context.Context, t Target, part Part) ([]byte, *o
 		}
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, withoutPermission(err)
 	}
 	data, err := o.records.Read(ctx, content)
-	return data, o.records.Describe(r), err
+	return data, o.records.Describe(r), withoutPermission(err)
 }
 
 // recordReading notes in the history that the operator reads what choose describes.

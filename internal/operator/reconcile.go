@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -28,7 +29,8 @@ func (o *Operator) Ask(ctx context.Context, t Target) (*Result, error) {
 		return nil, err
 	}
 	if answer.Refused != "" {
-		return nil, refuse(r, "%s; you can check the target and record --absent, --present or --different with --evidence", answer.Refused)
+		return nil, refuseWith(r, advice.Words(answer.Refused+"; you can check the target and record ").
+			Either("--absent, --present or --different with --evidence", "what you found"))
 	}
 	d, err := o.records.Dossier(ctx, r.Handle())
 	return &Result{Dossier: d}, err
@@ -50,9 +52,10 @@ func (v Verdict) Check() error { return v.complete() }
 func (v *Verdict) complete() error {
 	switch {
 	case !slices.Contains([]operation.Finding{operation.Absent, operation.Matching, operation.Different}, v.Finding):
-		return usagef("say what you found: --absent, --present or --different")
+		return usage(advice.Words("say what you found: ").Either("--absent, --present or --different", "absent, present or different"))
 	case v.Output != nil && (v.Finding == operation.Absent || !json.Valid(v.Output)):
-		return usagef("--output is the effect's answer as JSON, and goes with --present or --different")
+		return usage(advice.Text{}.Either("--output is the effect's answer as JSON, and goes with --present or --different",
+			"the target's answer is JSON, and goes only with an effect that is present or different"))
 	}
 	if err := checkNote(evidenceField, v.Evidence); err != nil {
 		return err
@@ -66,7 +69,7 @@ func (o *Operator) Reconcile(ctx context.Context, t Target, v Verdict) (*Result,
 	if err := v.complete(); err != nil {
 		return nil, err
 	}
-	var warning string
+	var warning advice.Text
 	_, result, err := o.change(ctx, t, func(r *operation.Record) error {
 		step, err := o.unknownStep(r, v)
 		if err != nil {
@@ -76,8 +79,8 @@ func (o *Operator) Reconcile(ctx context.Context, t Target, v Verdict) (*Result,
 		if err != nil {
 			return err
 		}
-		if warning = ""; v.Finding != operation.Absent && v.Output == nil && !step.Effect.Last && step.Status == operation.EffectUnknown {
-			warning = "no --output was given, so the workflow will get an empty answer from effect " + step.Name
+		if warning = nil; v.Finding != operation.Absent && v.Output == nil && !step.Effect.Last && step.Status == operation.EffectUnknown {
+			warning = advice.Words("no ").Either("--output", "answer of the target").Words(" was given, so the workflow will get an empty answer from effect " + step.Name)
 		}
 		act := o.act()
 		settlement := r.BeginSettling(o.env.Config.Workflows[r.Workflow()], operation.FromOperator, act)
@@ -86,7 +89,7 @@ func (o *Operator) Reconcile(ctx context.Context, t Target, v Verdict) (*Result,
 		return nil
 	})
 	if err == nil {
-		result.Warning = advice.Words(warning)
+		result.Warning = warning
 	}
 	return result, err
 }
@@ -105,7 +108,7 @@ func (o *Operator) unknownStep(r *operation.Record, v Verdict) (operation.Step, 
 		i = 0
 	}
 	if i < 0 {
-		return operation.Step{}, refuse(r, "name one of its unknown effects with --step: %v", names)
+		return operation.Step{}, refuseWith(r, advice.Words("name one of its unknown effects").Either(" with --step: ", ": ").Words(fmt.Sprint(names)))
 	}
 	step := unknown[i]
 	// Some verdicts allow a request to be sent again: that an effect is absent,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/engine/kind"
 	"github.com/reprise/reprise/internal/store/port"
@@ -35,7 +36,7 @@ func (res Resolution) Check() error { return res.complete() }
 
 func (res *Resolution) complete() (err error) {
 	if !slices.Contains([]Choice{Keep, Redo, Undone}, res.Choice) {
-		return usagef("choose --keep, --redo or --undone")
+		return usage(advice.Words("choose ").Either("--keep, --redo or --undone", "what becomes of the effect"))
 	}
 	res.Note, err = note(noteField, res.Note)
 	return err

@@ -17,11 +17,11 @@ var (
 	AlreadyClosed  = obstacle(Words("already closed"))
 	Busy           = obstacle(Words("being handled by Reprise"))
 	ChangedLater   = obstacle(Words("changed after the set was chosen"))
-	Uncorrected    = obstacle(Words("not corrected: use ").Command("correct").Words(", or --fixed"))
+	Uncorrected    = obstacle(Words("not corrected: use ").Command("correct").Either(", or --fixed", ", or say what was fixed"))
 	EffectUnknown  = obstacle(Words("an effect is unknown: use ").Command("reconcile"))
 	EffectInReview = obstacle(Words("an effect is in review: use ").Command("resolve"))
-	IDTaken        = obstacle(Words("its id is taken: use ").Command("correct --as-new"))
-	PastDeadline   = obstacle(Words("past its business deadline: use ").Command("correct --deadline"))
+	IDTaken        = obstacle(Words("its id is taken: use ").On(Scope{}, "correct", "--as-new"))
+	PastDeadline   = obstacle(Words("past its business deadline: use ").On(Scope{}, "correct", "--deadline"))
 	Unapproved     = obstacle(Words("not approved: use ").Command("correct").Words(", then have someone else ").Command("approve"))
 	NotReplayable  = obstacle(Words("cannot be replayed: its dossier says why"))
 	BehindInLine   = obstacle(Words("behind an earlier failure of its group"))
@@ -125,6 +125,17 @@ func (s Stopped) Text() Text {
 			Words("), then ").Add(resume).Words(".").Add(orCancel)
 	}
 	return nil
+}
+
+// ChooseAVersion ends the summary of a failure whose replay needs that choice. Runs store its words.
+var ChooseAVersion = Words("choose ").Either("with --version original or --version current", "the original version or the current one")
+
+// OfSummary returns a failure's summary or a halt's message, with the advice in it typed again.
+func OfSummary(stored string) Text {
+	if before, after, found := strings.Cut(stored, ChooseAVersion.String()); found {
+		return Words(before).Add(ChooseAVersion).Words(after)
+	}
+	return Words(stored)
 }
 
 // NoSuchRun is for a run id that the deployment does not have.

@@ -30,6 +30,10 @@ type Piece struct {
 	// its place. Scope is zero for a command that Command made.
 	Verb  string
 	Scope Scope
+	// Flag is the first of the flags that On was given, such as "--rerun-step".
+	Flag string
+	// Plain, if set, takes the place of words that name flags, on a screen that has none.
+	Plain string
 	// targeted is set once a command names its deployment.
 	targeted bool
 }
@@ -65,11 +69,30 @@ func (t Text) Command(verb string, args ...string) Text {
 func (t Text) On(s Scope, verb string, flags ...string) Text {
 	command := Command(verb, append(s.args(verb), flags...)...)
 	command[0].Scope = s
+	if len(flags) > 0 {
+		command[0].Flag, _, _ = strings.Cut(flags[0], " ")
+	}
 	return t.Add(command)
 }
 
 // Flag adds the flag that sets the field just mentioned, as in "a note (--note)".
 func (t Text) Flag(flag string) Text { return t.Add(Text{{Kind: KindFlag, Text: flag}}) }
+
+// Either adds words that name flags, and what a screen without flags says in their place.
+func (t Text) Either(withFlags, plain string) Text {
+	return t.Add(Text{{Kind: KindWords, Text: withFlags, Plain: plain}})
+}
+
+// About gives a scope to the commands that have none, for their links. The words stay as they are.
+func (t Text) About(s Scope) Text {
+	t = slices.Clone(t)
+	for i := range t {
+		if t[i].Kind == KindCommand && t[i].Scope == (Scope{}) {
+			t[i].Scope = s
+		}
+	}
+	return t
+}
 
 // Add adds another text.
 func (t Text) Add(more Text) Text { return slices.Concat(t, more) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/store/port"
 	"github.com/reprise/reprise/shared/failure"
@@ -77,7 +78,7 @@ func (x *Executor) candidates(r *operation.Record, choice port.VersionChoice) ([
 		return slices.DeleteFunc([]*Definition{current, original}, func(d *Definition) bool { return d == nil }), nil
 	case choice != port.VersionOriginal:
 		return nil, new(x.explain("", failure.FamilyPermanent, operation.CodeVersionUndecided,
-			"it failed on version %s and the current one is %s: choose with --version original or --version current", name, current.Version))
+			"it failed on version %s and the current one is %s: %s", name, current.Version, advice.ChooseAVersion))
 	case original == nil:
 		return nil, new(x.versionUnavailable(name))
 	}

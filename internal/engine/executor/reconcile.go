@@ -93,10 +93,9 @@ func (in *invocation) askLater(r *operation.Record, refused *refusal, counted bo
 	}
 }
 
-// ask finds out about one effect: by its lookup or, if it has none, by a resend that the target deduplicates.
-func (in *invocation) ask(r *operation.Record, settlement *operation.Settlement, step operation.Step, by string) error {
-	e, now := in.effectFor(r, step), in.env.Now()
-	switch {
+// checkAsk refuses an effect that cannot be asked about now.
+func (in *invocation) checkAsk(e *Effect, r *operation.Record, step operation.Step) error {
+	switch now := in.env.Now(); {
 	case e == nil || e.Lookup == nil && e.DedupWindow == 0:
 		return refusef("no deployed version can look up effect %s", step.Name)
 	case e.Lookup != nil && now.Before(step.Effect.Settled.Time()):
@@ -104,7 +103,13 @@ func (in *invocation) ask(r *operation.Record, settlement *operation.Settlement,
 	case e.Lookup == nil && !r.MayResend(step, now):
 		return refusef("the target would no longer deduplicate effect %s", step.Name)
 	}
-	if err := in.checkAddress(e, r, step); err != nil {
+	return in.checkAddress(e, r, step)
+}
+
+// ask finds out about one effect: by its lookup or, if it has none, by a resend that the target deduplicates.
+func (in *invocation) ask(r *operation.Record, settlement *operation.Settlement, step operation.Step, by string) error {
+	e := in.effectFor(r, step)
+	if err := in.checkAsk(e, r, step); err != nil {
 		return err
 	}
 	request, err := in.records.Read(in.ctx, step.Effect.Request)

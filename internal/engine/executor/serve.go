@@ -61,6 +61,9 @@ func (x *Executor) Call(ctx context.Context, request []byte) ([]byte, error) {
 
 func (in *invocation) serve(call port.Call, r *operation.Record, result *port.Result) error {
 	switch {
+	case r != nil && call.Verb == port.VerbAbilities:
+		result.Abilities = in.abilities(r)
+		return nil
 	case r == nil || !r.HasDossier():
 		return refusef("it has no dossier")
 	case r.Closed():

@@ -21,6 +21,8 @@ const (
 	VerbReconcile Verb = "reconcile"
 	// VerbUndo compensates standing effects, latest first.
 	VerbUndo Verb = "undo"
+	// VerbAbilities changes nothing, and fills in Result.Abilities. The operation needs no dossier.
+	VerbAbilities Verb = "abilities"
 	// VerbTryLookup names no operation. It tries the lookup on known work, and Reply.Access says why that failed.
 	VerbTryLookup Verb = "try_lookup"
 )
@@ -70,10 +72,19 @@ type Result struct {
 	Revision int64  `json:"revision,omitempty"`
 	Version  string `json:"version,omitempty"`
 	// Problem is a fault in the operation. Refused says why the verb was not carried out this time.
-	Problem *operation.Failure `json:"problem,omitempty"`
-	Refused string             `json:"refused,omitempty"`
-	Plan    *Plan              `json:"plan,omitempty"`
-	Waits   Waits              `json:"waits,omitzero"`
+	Problem   *operation.Failure `json:"problem,omitempty"`
+	Refused   string             `json:"refused,omitempty"`
+	Plan      *Plan              `json:"plan,omitempty"`
+	Waits     Waits              `json:"waits,omitzero"`
+	Abilities Abilities          `json:"abilities,omitzero"`
+}
+
+// Abilities is what cannot be done about an operation's effects. The zero value rules nothing out.
+type Abilities struct {
+	// NoAsk says why the target cannot be asked now about any of those that are unknown.
+	NoAsk string `json:"no_ask,omitempty"`
+	// NoUndo names those that stand and have no undo.
+	NoUndo []string `json:"no_undo,omitempty"`
 }
 
 // Waits is how long a stage of a redrive is expected to wait for its outcomes, if they do not come at once.

@@ -138,3 +138,6 @@ func (p Page) Press(button string, pairs ...string) Page {
 	p.Stack.T.Helper()
 	return p.Stack.Load(p.Stack.Request(p.Form(button, pairs...)))
 }
+
+// Status is the answer's HTTP status.
+func (p Page) Status() int { return p.status }

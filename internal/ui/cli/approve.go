@@ -13,7 +13,7 @@ func approveCommand(a *app) *cobra.Command {
 	return a.decides(&cobra.Command{
 		Use:     "approve WORKFLOW ID",
 		Short:   "Allow the replay of what someone else corrected",
-		Long:    "Allows one replay, in a workflow with require_approval. Whoever corrected it may not approve it.",
+		Long:    "Allows one replay, in a workflow with require_approval. Whoever corrected it may not approve it.\nTo see what you approve, run payload with --changes, and give the revision that it prints.",
 		Example: "  reprise approve invoices INV-4 --revision 6\n  reprise approve invoices --cause 3fa2c1d0",
 	}, decision{
 		verb: "Approve", done: "approved", next: thenRedrive,

@@ -11,8 +11,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/reprise/reprise/internal/core/advice"
+	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/core/userfile"
 	"github.com/reprise/reprise/internal/operator"
 )
@@ -37,23 +39,67 @@ func (a *app) correctInEditor(ctx context.Context, t operator.Target, c operator
 	if err != nil {
 		return nil, err
 	}
-	if c.Replace, err = a.edit(content); err != nil {
-		return nil, err
+	edited, err := a.edit(content, content)
+	for err == nil {
+		c.Replace = edited
+		var result *operator.Result
+		if result, err = a.operator.Correct(ctx, operator.AsSeen(dossier), c); result != nil || err == nil {
+			return result, err
+		}
+		// The edit is carried over to what someone else has made of the content, and the operator looks at it again.
+		theirs, now := a.correctedMeanwhile(ctx, dossier, operator.Part{Step: c.Step})
+		if now == nil {
+			return nil, a.keepEdit(edited, err)
+		}
+		merged, clashes := operator.CarryOver(content, edited, theirs)
+		p := a.talk()
+		p.line("%s corrected it meanwhile: %s", now.Correction.Author, now.Correction.Note)
+		p.diff(operator.Diff(content, theirs))
+		if len(clashes) > 0 {
+			p.line("You both changed %s.", strings.Join(clashes, ", "))
+		}
+		if a.yes || !isTerminal(a.Stdin) || a.confirm("Edit it again, with your edits on top of theirs?") != nil {
+			return nil, a.keepEdit(merged, err)
+		}
+		content, dossier = theirs, now
+		edited, err = a.edit(content, merged)
 	}
-	t.Revision = dossier.Revision
-	return a.operator.Correct(ctx, t, c)
+	return nil, err
 }
 
-// edit opens the content in the operator's editor, and removes the temporary
+// correctedMeanwhile returns the content and its dossier, if that has a later correction than the one that was seen.
+func (a *app) correctedMeanwhile(ctx context.Context, seen *operation.Dossier, part operator.Part) ([]byte, *operation.Dossier) {
+	now, err := a.operator.Show(ctx, operator.Target{Workflow: seen.WorkflowName, ID: seen.OperationID})
+	if err != nil || now.Correction == nil || seen.Correction != nil && seen.Correction.Number == now.Correction.Number {
+		return nil, nil
+	}
+	content, dossier, err := a.operator.Payload(ctx, operator.AsSeen(now.Dossier), part)
+	if err != nil {
+		return nil, nil
+	}
+	return content, dossier
+}
+
+// keepEdit shows an edit that was not saved, since its file is gone. It leaves no content on the disk.
+func (a *app) keepEdit(edited []byte, cause error) error {
+	p := a.talk()
+	p.line("No correction was recorded. Your edit was:")
+	for line := range strings.Lines(string(indented(edited))) {
+		p.line("%s", strings.TrimSuffix(line, "\n"))
+	}
+	return cause
+}
+
+// edit opens a draft of the content in the operator's editor, and removes the temporary
 // file afterwards.
-func (a *app) edit(content []byte) (json.RawMessage, error) {
+func (a *app) edit(content, draft []byte) (json.RawMessage, error) {
 	dir, err := os.MkdirTemp("", "reprise-edit-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	file, before := filepath.Join(dir, "content.json"), indented(content)
-	if err := os.WriteFile(file, before, 0o600); err != nil {
+	if err := os.WriteFile(file, indented(draft), 0o600); err != nil {
 		return nil, err
 	}
 	for {

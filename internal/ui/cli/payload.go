@@ -15,7 +15,7 @@ func init() { register(groupInspect, payloadCommand) }
 
 func payloadCommand(a *app) *cobra.Command {
 	var part operator.Part
-	var erase, fixture bool
+	var erase, fixture, changes bool
 	cmd := &cobra.Command{
 		Use:   "payload WORKFLOW ID",
 		Short: "Read or erase an operation's content",
@@ -24,6 +24,7 @@ spelled out on a terminal. Only this and result print content, and the history r
 		Example: `  reprise payload invoices INV-4 --original > received.json
   reprise payload invoices INV-4 --step extract
   reprise payload invoices INV-4 --differences
+  reprise payload invoices INV-4 --changes
   reprise payload invoices INV-4 --fixture > testdata/inv-4.json
   reprise payload invoices INV-4 --erase`,
 		Args: arguments(2, 2), ValidArgsFunction: a.workflowThen(cobra.ShellCompDirectiveNoFileComp),
@@ -37,6 +38,9 @@ spelled out on a terminal. Only this and result print content, and the history r
 			}
 			if erase {
 				return a.erase(target)
+			}
+			if changes {
+				return a.printChanges(target)
 			}
 			var content []byte
 			if fixture {
@@ -55,10 +59,11 @@ spelled out on a terminal. Only this and result print content, and the history r
 	flags.StringVar(&part.Step, "step", "", "this `STEP`'s saved output")
 	flags.BoolVar(&part.Attributes, "attributes", false, "the message attributes")
 	flags.BoolVar(&part.Differences, "differences", false, "the two sides of a review, and the fields that differ")
+	flags.BoolVar(&changes, "changes", false, "what each correction changed, as a diff: read it before you approve")
 	flags.BoolVar(&fixture, "fixture", false, "the input and the saved steps, as a fixture for workflowtest")
 	flags.BoolVar(&erase, "erase", false, "delete all content of a closed operation, its result included, for good")
-	cmd.MarkFlagsMutuallyExclusive("original", "step", "attributes", "fixture", "erase")
-	cmd.MarkFlagsMutuallyExclusive("original", "differences", "attributes", "fixture", "erase")
+	cmd.MarkFlagsMutuallyExclusive("original", "step", "attributes", "changes", "fixture", "erase")
+	cmd.MarkFlagsMutuallyExclusive("original", "differences", "attributes", "changes", "fixture", "erase")
 	return cmd
 }
 

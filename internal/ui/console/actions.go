@@ -25,31 +25,73 @@ var doneText = map[operator.Action]string{
 }
 
 func (c *Console) actionForm(action operator.Action) handler {
-	return func(w http.ResponseWriter, r *http.Request) error { return c.showForm(w, r, action, nil) }
+	return func(w http.ResponseWriter, r *http.Request) error {
+		page, err := c.load(r, action)
+		if err == nil {
+			c.showForm(w, r, page, nil)
+		}
+		return err
+	}
 }
 
-// showForm draws the dossier as it is now, so a form that was refused as stale can be judged afresh.
-func (c *Console) showForm(w http.ResponseWriter, r *http.Request, action operator.Action, problem error) error {
+func (c *Console) showForm(w http.ResponseWriter, r *http.Request, page *dossierPage, problem error) {
+	asks := page.Action == operator.ActionReconcile || page.Action == operator.ActionResolve || page.Action == operator.ActionAbandon
+	if asks && len(page.Effects) > 0 && page.WhyNot() == nil {
+		page.Cannot = c.operator.Abilities(r.Context(), targetOf(r))
+	}
+	c.render(w, r, page.view(string(page.Action), page, page.problem(problem)))
+}
+
+// loadSeen is load, for a form that showed the dossier earlier.
+func (c *Console) loadSeen(r *http.Request, action operator.Action, seen sight) (*dossierPage, error) {
 	page, err := c.load(r, action)
 	if err == nil {
-		c.render(w, r, page.view(string(action), page, problem))
+		page.since(seen)
 	}
-	return err
+	return page, err
 }
 
 func (c *Console) action(action operator.Action, perform performer) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		t, err := seenTarget(r)
-		var result *operator.Result
-		if err == nil {
-			result, err = perform(lasting(r), t, r.PostForm)
+		seen, err := postedSight(r)
+		if err != nil {
+			return err
 		}
-		if result == nil || result.Dossier == nil {
-			return c.showForm(w, r, action, err)
+		page, err := c.loadSeen(r, action, seen)
+		if err != nil {
+			return err
 		}
-		c.acted(w, r, action, result, err)
-		return nil
+		if page.Conflict != nil || r.PostForm.Get("do") == "read" {
+			c.showForm(w, r, page, c.readFor(r, page))
+			return nil
+		}
+		t := seen.target(r)
+		if action == operator.ActionAssign {
+			// A mark does not cover the owner, which has just been found to be as it was seen.
+			t.Revision = page.Revision
+		}
+		result, problem := perform(lasting(r), t, r.PostForm)
+		if result != nil && result.Dossier != nil {
+			c.acted(w, r, action, result, problem)
+			return nil
+		}
+		if page, err = c.loadSeen(r, action, seen); err == nil {
+			c.showForm(w, r, page, problem)
+		}
+		return err
 	}
+}
+
+// readFor reads the content on which an approval or a review turns.
+func (c *Console) readFor(r *http.Request, page *dossierPage) (err error) {
+	switch {
+	case page.Conflict != nil:
+	case page.Action == operator.ActionApprove:
+		page.Changes, err = c.operator.Changes(r.Context(), page.Seen.target(r))
+	case page.Action == operator.ActionResolve:
+		page.Sides, err = c.operator.Compare(r.Context(), page.Seen.target(r), r.PostForm.Get("step"))
+	}
+	return err
 }
 
 // lasting returns a context that outlives the request, so that an action of

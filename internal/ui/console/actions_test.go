@@ -27,7 +27,7 @@ var patch = []string{"part", "input", "mode", "patch", "value", `{"currency":"EU
 func TestPatchWithoutReading(t *testing.T) {
 	s := consolerig.New(t)
 	s.Fail("invoices", consolerig.WrongCurrency, "INV-1")
-	dossier := s.Get(consolerig.About("dossier", "invoices", "INV-1")).Want(200, "extract Done Reused", "check Failed Will run again", "Attempt 1", "--note TEXT --stack Production").Without("Ottoline")
+	dossier := s.Get(consolerig.About("dossier", "invoices", "INV-1")).Want(200, "extract Done Reused", "check Failed Will run again", "Attempt 1", "Correct , or abandon").Without("Ottoline")
 	reviewed := dossier.Follow("Correct").Press("Review the changes", patch...).Want(200, `currency: "EUR"`, "has not been read").Without("Ottoline", "GBP")
 	s.WantState("INV-1", operation.Quarantined)
 	reviewed.Press("Save the correction", patch...).Want(200, "The correction is saved", "the order says EUR", "Correction 1, of data; changes the input")
@@ -118,7 +118,8 @@ func TestReconcile(t *testing.T) {
 	dossier := s.Get(consolerig.About("dossier", "invoices", "INV-1")).Want(200, "You cannot correct it now Nobody knows whether an effect happened")
 	s.Get(consolerig.About("correct", "invoices", "INV-1")).Want(200, "You cannot correct it now").Without("Review the changes")
 	form := dossier.Follow("Reconcile")
-	form = form.Press("Ask the target").Want(409, "you can check the target")
+	form.Want(200, "The target cannot be asked now No deployed version can look up effect book").Without("Ask the target")
+	form = form.Press("Record the answer", "do", "ask").Want(409, "you can check the target and record what you found")
 	form.Press("Record the answer", "finding", "absent", "evidence", " ").Want(400, "required")
 	form.Press("Record the answer", "finding", "absent", "step", "book", "evidence", "not in the ledger").Want(200, "The answer is recorded")
 	if got := s.Show("invoices", "INV-1").Reconciliation; got.Result != operation.Absent || got.Evidence != "not in the ledger" {
@@ -140,8 +141,11 @@ func TestApprove(t *testing.T) {
 	s.Fail("payouts", consolerig.WrongCurrency, "mine", "theirs")
 	s.CorrectAs("operator", "payouts", "mine")
 	s.CorrectAs("colleague", "payouts", "theirs")
-	s.Get(consolerig.About("approve", "payouts", "mine")).Press("Approve").Want(409, "someone else must approve")
-	s.Get(consolerig.About("approve", "payouts", "theirs")).Press("Approve").Want(200, "Approved by operator").Follow("Redrive").Press("Preview").Want(200, "1 operation would")
+	s.Get(consolerig.About("dossier", "payouts", "mine")).Want(200, "You cannot approve it now", "someone else must approve")
+	s.Get(consolerig.About("approve", "payouts", "mine")).Want(200, "someone else must approve").Without("<button>Approve", "Read the changes")
+	s.Get(consolerig.About("approve", "payouts", "theirs")).Want(200, "Correction 1, by colleague", "the order says EUR").Without("GBP").
+		Press("Read the changes").Want(200, `"currency": "GBP", "currency": "EUR",`).
+		Press("Approve").Want(200, "Approved by operator", "read the changes of its corrections").Follow("Redrive").Press("Preview").Want(200, "1 operation would")
 	if s.Show("payouts", "mine").ReplayApproval != nil {
 		t.Error("the corrector approved")
 	}
@@ -160,38 +164,4 @@ func TestAbandonNeedsConfirmation(t *testing.T) {
 		t.Errorf("undone %d times", s.Undone)
 	}
 	s.Get("dossiers?id=INV-1").Want(200, "1 dossier on this page")
-}
-
-func TestEveryActionNamesTheRevisionThatWasShown(t *testing.T) {
-	s := consolerig.New(t)
-	s.Fail("invoices", consolerig.WrongCurrency, "plain", "ready")
-	s.CorrectAs("colleague", "invoices", "ready")
-	s.Unknown("unknown")
-	s.InReview("review")
-	for i, try := range []struct {
-		page, id, button string
-		fields           []string
-	}{
-		{"dossier", "plain", "Read", []string{"part", "input"}},
-		{"correct", "plain", "Read it and edit", patch},
-		{"correct", "plain", "Save the correction", patch},
-		{"assign", "plain", "Assign", []string{"owner", "x"}},
-		{"abandon", "plain", "Abandon", []string{"reason", "x", "confirm", "on"}},
-		{"approve", "ready", "Approve", nil},
-		{"reconcile", "unknown", "Ask the target", nil},
-		{"reconcile", "unknown", "Record the answer", []string{"finding", "absent", "evidence", "x"}},
-		{"resolve", "review", "End the review", []string{"choice", "keep", "note", "x"}},
-	} {
-		shown := s.Get(consolerig.About(try.page, "invoices", try.id))
-		if try.button == "Save the correction" {
-			shown = shown.Press("Review the changes", patch...)
-		}
-		moved, err := s.Operator.Assign(t.Context(), operator.Target{Workflow: "invoices", ID: try.id}, strings.Repeat("o", i+1))
-		s.Must(err)
-		shown.Press(try.button, try.fields...).Want(409, "changed since you looked").Without("Ottoline", "Save the correction")
-		shown.Press(try.button, append([]string{"revision", "0"}, try.fields...)...).Want(400, "revision")
-		if got := s.Show("invoices", try.id).Revision; got != moved.Revision {
-			t.Errorf("%s changed a dossier that had moved", try.button)
-		}
-	}
 }

@@ -12,7 +12,7 @@ func TestRaiseACap(t *testing.T) {
 	s := consolerig.New(t)
 	s.Env.Config.Workflows["invoices"].Cap = config.Cap{Tokens: 1000, Cost: 0.5}
 	s.Fail("invoices", `{"currency":"EUR"}`, "INV-1")
-	form := s.Get(consolerig.About("dossier", "invoices", "INV-1")).Want(200, "--cap-tokens N", "1000 tokens and a cost of 0.5").
+	form := s.Get(consolerig.About("dossier", "invoices", "INV-1")).Want(200, "raise the cap with Correct", "1000 tokens and a cost of 0.5").
 		Follow("Correct").Want(200, "New cap on tokens", "New cap on cost")
 	for _, field := range [][2]string{{"cap_tokens", "5,000"}, {"cap_tokens", "0"}, {"cap_cost", "2,50"}, {"cap_cost", "NaN"}} {
 		form.Press("Review the changes", "part", "input", "note", "n", field[0], field[1]).Want(400, "above zero")

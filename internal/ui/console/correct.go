@@ -1,16 +1,14 @@
 package console
 
 import (
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/config"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
@@ -19,19 +17,23 @@ import (
 // The correction form keeps its state in hidden fields. "before" is the content
 // that was read, and "read" names which part that was, so that comparing again
 // needs no second reading. "reviewed" is the digest of the correction that the
-// page showed: only that one is saved.
+// page showed: only that one is saved. "before" and "seen" only ever move on together.
 
 type correctPage struct {
 	*dossierPage
 	Review *review
 	Rerun  []string
+	// Aim is the field that advice led here for.
+	Aim string
 }
 
 // review is what a correction would change.
 type review struct {
 	Digest string
 	operator.Correction
-	Lines []diffLine
+	Lines []operator.DiffLine
+	// Clashes names the fields in which it overrides a correction that was saved meanwhile.
+	Clashes []string
 	// Edits means that content changes, and Compared that Lines is a diff against
 	// content that was read.
 	Edits, Compared bool
@@ -41,92 +43,89 @@ type review struct {
 func (p *correctPage) Reruns(step string) bool { return slices.Contains(p.Rerun, step) }
 
 func (c *Console) correctForm(w http.ResponseWriter, r *http.Request) error {
-	return c.showCorrection(w, r, url.Values{"mode": {"patch"}}, 0, nil, nil)
-}
-
-// showCorrection draws the form. Seen is the revision at which content was read
-// and compared. If the dossier has changed since, that content and comparison
-// are dropped.
-func (c *Console) showCorrection(w http.ResponseWriter, r *http.Request, form url.Values, seen int64, compared *review, problem error) error {
 	dossier, err := c.load(r, operator.ActionCorrect)
 	if err != nil {
 		return err
 	}
-	if seen != 0 && seen != dossier.Revision {
-		form.Del("before")
-		form.Del("read")
-		compared = nil
-		problem = cmp.Or[error](problem, &operator.Refusal{Reason: advice.Words("it has changed since you looked; look again first")})
+	form, aim := url.Values{"mode": {"patch"}, "part": {"input"}}, r.URL.Query().Get("to")
+	if outputs := dossier.OutputsAtIssue; len(outputs) == 1 && dossier.FailedStep != "" || len(outputs) > 0 && aim == "output" {
+		form.Set("part", "step:"+outputs[0])
 	}
-	if !form.Has("part") {
-		form.Set("part", "input")
-		if dossier.FailedStep != "" && len(dossier.OutputsAtIssue) == 1 {
-			form.Set("part", "step:"+dossier.OutputsAtIssue[0])
-		}
-	}
-	v := dossier.view("correct", &correctPage{dossier, compared, form["rerun"]}, problem)
+	c.drawCorrection(w, r, &correctPage{dossierPage: dossier, Aim: aim}, form, nil)
+	return nil
+}
+
+func (c *Console) drawCorrection(w http.ResponseWriter, r *http.Request, page *correctPage, form url.Values, problem error) {
+	page.Rerun = form["rerun"]
+	v := page.view("correct", page, page.problem(problem))
 	v.Form = form
 	c.render(w, r, v)
+}
+
+// showCorrection draws a posted form again. If the dossier has changed since it was seen, the form offers
+// no saving, and shows what became of the content that it had read.
+func (c *Console) showCorrection(w http.ResponseWriter, r *http.Request, form url.Values, seen sight, compared *review, problem error) error {
+	dossier, err := c.loadSeen(r, operator.ActionCorrect, seen)
+	if err != nil {
+		return err
+	}
+	if conflict := dossier.Conflict; conflict != nil {
+		compared = nil
+		if before, err := beforeIn(form); err == nil && form.Get("read") != "" && dossier.WhyNot() == nil {
+			// Without the content, the conflict still shows the history.
+			if theirs, err := c.readPart(r, conflict.Now, form); err == nil {
+				conflict.Diff = operator.Diff(before, theirs)
+			}
+		}
+	}
+	c.drawCorrection(w, r, &correctPage{dossierPage: dossier, Review: compared}, form, problem)
 	return nil
 }
 
 func (c *Console) correct(w http.ResponseWriter, r *http.Request) error {
-	form := r.PostForm
-	t, err := seenTarget(r)
+	form := maps.Clone(r.PostForm)
+	seen, err := postedSight(r)
 	if err != nil {
 		return err
+	}
+	do := form.Get("do")
+	if before, _ := beforeIn(form); do == "edit" && form.Get("read") != "" && operator.Diff(before, []byte(form.Get("value"))) == nil {
+		// Nothing has been edited, so nothing is lost by reading over it.
+		form.Set("value", "")
 	}
 	if form.Get("read") != form.Get("part") {
 		form.Del("before")
 		form.Del("read")
 	}
-	do := form.Get("do")
-	if do == "edit" || do == "compare" {
-		if err = c.readInto(r, &t, form); err != nil || do == "edit" {
-			return c.showCorrection(w, r, form, t.Revision, nil, err)
+	var clashes []string
+	switch {
+	case do == "edit" && (form.Get("mode") != "replace" || strings.TrimSpace(form.Get("value")) == ""):
+		return c.showCorrection(w, r, form, seen, nil, c.readToEdit(r, seen, form))
+	case do == "edit", do == "compare":
+		var content []byte
+		if content, err = c.readPart(r, seen, form); err == nil {
+			setBefore(form, content)
 		}
+	case do == "carry":
+		seen, clashes, err = c.carryOver(r, seen, form)
+	}
+	if err != nil {
+		return c.showCorrection(w, r, form, seen, nil, err)
 	}
 	compared, err := c.reviewOf(form)
-	if err != nil || do != "save" || form.Get("reviewed") != compared.Digest {
-		if err == nil && do == "save" {
-			err = invalid("the form changed after it was compared, so nothing was saved; check the changes below, then save")
-		}
-		return c.showCorrection(w, r, form, t.Revision, compared, err)
+	if err != nil {
+		return c.showCorrection(w, r, form, seen, nil, err)
 	}
-	result, err := c.operator.Correct(lasting(r), t, compared.Correction)
+	if compared.Clashes = clashes; do != "save" {
+		return c.showCorrection(w, r, form, seen, compared, nil)
+	} else if form.Get("reviewed") != compared.Digest {
+		return c.showCorrection(w, r, form, seen, compared, invalid("the form changed after it was compared, so nothing was saved; check the changes below, then save"))
+	}
+	result, err := c.operator.Correct(lasting(r), seen.target(r), compared.Correction)
 	if result == nil {
-		return c.showCorrection(w, r, form, t.Revision, nil, err)
+		return c.showCorrection(w, r, form, seen, nil, err)
 	}
 	c.acted(w, r, operator.ActionCorrect, result, err)
-	return nil
-}
-
-// readInto reads the form's part. The history records that, so the target moves to a new revision.
-func (c *Console) readInto(r *http.Request, t *operator.Target, form url.Values) error {
-	part, _, err := partOf(form.Get("part"))
-	if err != nil {
-		return err
-	}
-	content, d, err := c.operator.Payload(r.Context(), *t, part)
-	if d != nil {
-		t.Revision = d.Revision
-	}
-	if err != nil {
-		return err
-	}
-	form.Set("before", base64.RawURLEncoding.EncodeToString(content))
-	form.Set("read", form.Get("part"))
-	if form.Get("do") != "edit" {
-		return nil
-	}
-	// A patch that was already typed goes into the value to edit.
-	if patch := form.Get("value"); form.Get("mode") == "patch" && strings.TrimSpace(patch) != "" {
-		if content, err = operator.ApplyPatch(content, []byte(patch)); err != nil {
-			return inputError{err}
-		}
-	}
-	form.Set("mode", "replace")
-	form.Set("value", indented(content))
 	return nil
 }
 
@@ -180,22 +179,22 @@ func (c *Console) reviewOf(form url.Values) (*review, error) {
 		return nil, err
 	}
 	compared := &review{Correction: correction, Edits: correction.Patch != nil || correction.Replace != nil, Compared: form.Get("read") != ""}
-	before, err := base64.RawURLEncoding.DecodeString(form.Get("before"))
+	before, err := beforeIn(form)
 	if err != nil {
-		return nil, invalid("the content in the form is damaged; read it again")
+		return nil, err
 	}
 	after := []byte(correction.Replace)
 	switch {
 	case !compared.Edits:
 	case correction.Patch != nil && !compared.Compared:
-		compared.Lines = patchLines("", correction.Patch)
+		compared.Lines = operator.PatchDiff(correction.Patch)
 	case correction.Patch != nil:
 		if after, err = operator.ApplyPatch(before, correction.Patch); err != nil {
 			return nil, inputError{err}
 		}
 		fallthrough
 	default:
-		compared.Lines = diff(before, after)
+		compared.Lines = operator.Diff(before, after)
 	}
 	asked, _ := json.Marshal(correction)
 	compared.Digest = operation.Digest(string(asked), strconv.FormatBool(compared.Compared))

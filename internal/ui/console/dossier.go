@@ -3,12 +3,12 @@ package console
 import (
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
+	"github.com/reprise/reprise/internal/store/port"
 )
 
 var actions = []operator.Action{operator.ActionCorrect, operator.ActionReconcile, operator.ActionResolve, operator.ActionApprove, operator.ActionAssign, operator.ActionAbandon}
@@ -22,21 +22,21 @@ type dossierPage struct {
 	// Action is the one that the page is a form for.
 	Action operator.Action
 	Onward onward
+	// Seen is what the form acts on, and Conflict is set if that is no longer so.
+	Seen     sight
+	Conflict *conflict
+	// Cannot is what the worker rules out. Only the forms that need it ask.
+	Cannot port.Abilities
+	// Changes and Sides are content, and are set once the operator has asked to read them.
+	Changes *operator.Changes
+	Sides   *operator.Comparison
+
+	whyNot func(operator.Action) advice.Text
 }
 
 func targetOf(r *http.Request) operator.Target {
 	query := r.URL.Query()
 	return operator.Target{Workflow: query.Get("workflow"), ID: query.Get("id")}
-}
-
-// seenTarget is the dossier at the revision that the posted page showed. Without one, the action
-// would apply to whatever it found.
-func seenTarget(r *http.Request) (t operator.Target, err error) {
-	t = targetOf(r)
-	if t.Revision, err = strconv.ParseInt(r.PostForm.Get("revision"), 10, 64); err != nil || t.Revision <= 0 {
-		return t, invalid("the form does not name the revision that it showed")
-	}
-	return t, nil
 }
 
 func (c *Console) load(r *http.Request, action operator.Action) (*dossierPage, error) {
@@ -49,7 +49,16 @@ func (c *Console) load(r *http.Request, action operator.Action) (*dossierPage, e
 		return nil, err
 	}
 	w := c.operator.Config().Workflows[detail.WorkflowName]
-	return &dossierPage{clock: c.clock(), Detail: detail, Action: action, Onward: c.onwardFrom(r, detail.Dossier), NeedsApproval: w != nil && w.RequireApproval}, nil
+	page := &dossierPage{clock: c.clock(), Detail: detail, Action: action, NeedsApproval: w != nil && w.RequireApproval, Seen: sightOf(detail)}
+	page.Onward = c.onwardFrom(r, detail.Dossier)
+	whyNots := map[operator.Action]advice.Text{}
+	page.whyNot = func(action operator.Action) advice.Text {
+		if _, known := whyNots[action]; !known {
+			whyNots[action] = c.operator.WhyNotMe(r.Context(), action, detail.Dossier).About(advice.Scope{Workflow: detail.WorkflowName, ID: detail.OperationID})
+		}
+		return whyNots[action]
+	}
+	return page, nil
 }
 
 func (p *dossierPage) view(template string, data any, err error) view {
@@ -76,7 +85,7 @@ func (c *Console) dossier(w http.ResponseWriter, r *http.Request) error {
 }
 
 // WhyNot is why the page's action is not allowed, or nothing.
-func (p *dossierPage) WhyNot() advice.Text { return operator.WhyNot(p.Action, p.Dossier, p.now) }
+func (p *dossierPage) WhyNot() advice.Text { return p.whyNot(p.Action) }
 
 // offer is an action on a dossier's page.
 type offer struct {
@@ -89,7 +98,7 @@ type offer struct {
 func (p *dossierPage) Offers() []offer {
 	offers := make([]offer, len(actions))
 	for i, action := range actions {
-		offers[i] = offer{action, operator.WhyNot(action, p.Dossier, p.now), action == p.suggested()}
+		offers[i] = offer{action, p.whyNot(action), action == p.suggested()}
 	}
 	return offers
 }
@@ -114,6 +123,33 @@ func (p *dossierPage) Replayable() bool { return p.NeedsPerson && p.suggested() 
 // EffectsIn lists the effects that have one of the statuses.
 func (p *dossierPage) EffectsIn(statuses ...string) []operation.StepSummary {
 	return slices.DeleteFunc(slices.Clone(p.Effects), func(e operation.StepSummary) bool { return !slices.Contains(statuses, e.Status) })
+}
+
+// WhyNoUndo is why the effects that stand cannot all be undone, or nothing.
+func (p *dossierPage) WhyNoUndo() string {
+	if p.UnknownEffects > 0 {
+		return "Nothing can be undone until it is reconciled."
+	}
+	return whyNoUndo(p.Cannot.NoUndo)
+}
+
+// WhyNoRedo is why none of the effects in review can be undone, or nothing.
+func (p *dossierPage) WhyNoRedo() string {
+	var names []string
+	for _, effect := range p.EffectsIn("review") {
+		if !slices.Contains(p.Cannot.NoUndo, effect.Name) {
+			return ""
+		}
+		names = append(names, effect.Name)
+	}
+	return whyNoUndo(names)
+}
+
+func whyNoUndo(effects []string) string {
+	if len(effects) == 0 {
+		return ""
+	}
+	return "The workflow has no undo for " + clip(200, strings.Join(effects, ", ")) + "."
 }
 
 // SavedSteps lists the steps, other than effects, that have an output.
@@ -175,13 +211,12 @@ func partOf(name string) (part operator.Part, label string, err error) {
 
 func (c *Console) content(w http.ResponseWriter, r *http.Request) error {
 	part, label, err := partOf(r.PostForm.Get("part"))
-	var t operator.Target
 	var content []byte
-	if err == nil {
-		t, err = seenTarget(r)
-	}
-	if err == nil {
-		content, _, err = c.operator.Payload(r.Context(), t, part)
+	var sides *operator.Comparison
+	if err == nil && part.Differences {
+		sides, err = c.operator.Compare(r.Context(), targetOf(r), "")
+	} else if err == nil {
+		content, _, err = c.operator.Payload(r.Context(), targetOf(r), part)
 	}
 	page, loadErr := c.load(r, "")
 	switch {
@@ -190,6 +225,7 @@ func (c *Console) content(w http.ResponseWriter, r *http.Request) error {
 	case err != nil:
 		c.render(w, r, page.view("dossier", page, err))
 	default:
+		page.Sides = sides
 		c.render(w, r, page.view("content", contentPage{page, label, indented(content)}, nil))
 	}
 	return nil

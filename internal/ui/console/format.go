@@ -1,6 +1,8 @@
 package console
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"math"
@@ -18,7 +20,7 @@ import (
 var functions = template.FuncMap{
 	"link": link, "amend": with, "to": dossierLink,
 	"number": number, "count": count, "span": span, "rate": rate, "percent": percent,
-	"words": words, "sentence": sentence, "command": advice.Command, "problem": advice.OfError, "visible": visible, "clip": clip,
+	"words": words, "sentence": sentence, "command": advice.Command, "problem": advice.OfError, "summary": advice.OfSummary, "visible": visible, "clip": clip,
 	"stamp":    func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 	"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"join":     func(items []string) string { return visible(strings.Join(items, ", ")) },
@@ -97,6 +99,15 @@ func visible(text string) string {
 		} else {
 			out.WriteRune(r)
 		}
+	}
+	return out.String()
+}
+
+// indented lays JSON out for editing, and keeps its order and spelling.
+func indented(content []byte) string {
+	var out bytes.Buffer
+	if json.Indent(&out, content, "", "  ") != nil {
+		return string(content)
 	}
 	return out.String()
 }

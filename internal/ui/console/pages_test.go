@@ -37,7 +37,7 @@ func TestOverviewGroupsWhatNeedsSomeone(t *testing.T) {
 		t.Error("the unknown effect is not first")
 	}
 	overview.Follow("Unknown effects").Want(200, "1 dossier on this page", "timeout")
-	overview.Follow("currency_mismatch").Want(200, "3 dossiers on this page", "reprise correct --workflow invoices --cause")
+	overview.Follow("currency_mismatch").Want(200, "3 dossiers on this page", "Correct , or abandon")
 	overview.Follow("Owner").Want(200, "4 finance-ops 2 causes", "2 treasury 1 cause").Follow("treasury").Want(200, "2 dossiers on this page")
 	overview.Follow("payouts").Want(200, "Need a person 2").Without("currency_mismatch")
 }

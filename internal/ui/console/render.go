@@ -40,7 +40,7 @@ type view struct {
 // Problem is Err, worded for a page that already names the operation.
 func (v view) Problem() advice.Text {
 	if refusal, ok := errors.AsType[*operator.Refusal](v.Err); ok {
-		return sentence(refusal.Reason)
+		return sentence(refusal.Reason.About(advice.Scope{Workflow: refusal.Workflow, ID: refusal.ID}))
 	}
 	if errors.Is(v.Err, errNoPage) || statusOf(v.Err) == http.StatusBadRequest {
 		return sentence(advice.OfError(v.Err))

@@ -36,6 +36,8 @@ func (c *Console) waits(w http.ResponseWriter, r *http.Request) error {
 type waitPage struct {
 	clock
 	*operator.Standing
+	// NoUndo is why its effects cannot be undone, or nothing.
+	NoUndo string
 }
 
 // Link leads to a page or a form about the same operation.
@@ -53,7 +55,7 @@ func (p *waitPage) Seen() string {
 
 func (c *Console) loadWait(r *http.Request) (*waitPage, error) {
 	standing, err := c.operator.Standing(r.Context(), targetOf(r))
-	return &waitPage{c.clock(), standing}, err
+	return &waitPage{clock: c.clock(), Standing: standing}, err
 }
 
 func (c *Console) wait(w http.ResponseWriter, r *http.Request) error { return c.showWait(w, r, nil) }
@@ -64,6 +66,13 @@ func (c *Console) showWait(w http.ResponseWriter, r *http.Request, problem error
 		return err
 	}
 	v := view{Template: "wait", Title: clip(40, page.OperationID), Section: "waits", Data: page, Err: problem}
+	if page.Wait != nil {
+		page.NoUndo = whyNoUndo(c.operator.Abilities(r.Context(), targetOf(r)).NoUndo)
+	}
+	if r.Method == http.MethodPost && page.Seen() != r.PostForm.Get("seen") {
+		// What was typed for one wait must not stand ready in the form of another.
+		v.Form = url.Values{}
+	}
 	if page.Status == operation.Running && problem == nil {
 		v.Refresh = 3
 	}

@@ -65,6 +65,10 @@ func (k Kind) answer(ctx context.Context, call port.Call, r *operation.Record) (
 		return port.Result{Refused: "it has no open dossier"}, nil
 	case call.Revision != 0 && call.Revision != r.Revision():
 		return port.Result{Refused: "it has changed: look at it again"}, nil
+	case call.Verb == port.VerbAbilities && k.workflow.Adopt.Lookup == nil:
+		return port.Result{Abilities: port.Abilities{NoAsk: "the workflow has no lookup", NoUndo: []string{effectName}}}, nil
+	case call.Verb == port.VerbAbilities:
+		return port.Result{Abilities: port.Abilities{NoUndo: []string{effectName}}}, nil
 	case call.Verb == port.VerbUndo:
 		return port.Result{Refused: "Reprise cannot undo the work of an adopted consumer"}, nil
 	case call.Verb == port.VerbReconcile:

@@ -50,7 +50,11 @@ async function redraw() {
   const focused = live.contains(document.activeElement) && document.activeElement;
   /** @param {Element} e @returns {string} */
   const identity = (e) => e.id + e.getAttribute("href") + e.className;
+  const typed = typedFields();
+  const opened = [...live.querySelectorAll("details[open] > summary")].map((summary) => summary.textContent);
   live.replaceWith(fresh);
+  restoreFields(typed);
+  for (const summary of fresh.querySelectorAll("summary")) summary.parentElement.open ||= opened.includes(summary.textContent);
   if (focused) [...fresh.querySelectorAll("a, button")].find((e) => identity(e) === identity(focused))?.focus({ preventScroll: true });
 }
 
@@ -110,7 +114,11 @@ addEventListener("DOMContentLoaded", () => {
   const url = new URL(location.href);
   if (url.searchParams.has("notice")) {
     url.searchParams.delete("notice");
-    history.replaceState(null, "", url);
+    history.replaceState(history.state, "", url);
+  }
+  if (!document.querySelector("[autofocus]")) {
+    const afterForm = [".review .primary", "#live form[method=post] :is(input:not([type=hidden]), textarea)"];
+    ["#next", ...(url.searchParams.has("shown") ? afterForm : [])].map((next) => document.querySelector(next)).find(Boolean)?.focus();
   }
   keepFresh();
 });
