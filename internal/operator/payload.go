@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"strings"
 
 	"github.com/reprise/reprise/internal/core/operation"
 )
@@ -55,6 +56,13 @@ func (o *Operator) Payload(ctx context.Context, t Target, part Part) ([]byte, *o
 	return data, o.records.Describe(r), withoutPermission(err)
 }
 
+const readingPrefix = "read "
+
+// IsReading reports whether an event only records that content was read.
+func IsReading(e operation.Event) bool {
+	return e.From == e.To && e.Correction == nil && strings.HasPrefix(e.Reason, readingPrefix)
+}
+
 // recordReading notes in the history that the operator reads what choose describes.
 func (o *Operator) recordReading(ctx context.Context, t Target, choose func(*operation.Record) (string, error)) (*operation.Record, error) {
 	r, _, err := o.change(ctx, t, func(r *operation.Record) error {
@@ -63,7 +71,7 @@ func (o *Operator) recordReading(ctx context.Context, t Target, choose func(*ope
 		}
 		what, err := choose(r)
 		if err == nil {
-			r.Note(o.act(), "read "+what)
+			r.Note(o.act(), readingPrefix+what)
 		}
 		return err
 	})

@@ -53,6 +53,8 @@ type Stack struct {
 	RefuseAfter  int
 	Booked       map[string][]Invoice
 	Undone       int
+	// Book is the effect of each workflow, as its worker has it.
+	Book map[string]*executor.Effect
 }
 
 // New returns an empty stack whose console is signed in to.
@@ -60,7 +62,9 @@ func New(t *testing.T) *Stack {
 	t.Helper()
 	s := &Stack{T: t, Booked: map[string][]Invoice{}, Refusal: failure.Permanent("permission_denied", "the ledger refused the key: it lacks the scope records.write")}
 	var err error
-	if s.Rig, err = rig.New(settings, executor.Unwrap(s.define("invoices"), s.define("payouts"))...); err != nil {
+	defined := executor.Unwrap(s.define("invoices"), s.define("payouts"))
+	s.Book = map[string]*executor.Effect{"invoices": defined[0].Effects[0], "payouts": defined[1].Effects[0]}
+	if s.Rig, err = rig.New(settings, defined...); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = s.Close() })
@@ -108,7 +112,11 @@ func (s *Stack) define(name string) workflow.Definition {
 				return "", err
 			}
 		}
-		return book.Run(ctx, read)
+		booked, err := book.Run(ctx, read)
+		if err == nil && in.Trouble == "late" && in.Customer == "Ada" {
+			return "", failure.Business("wrong_customer", "it was booked for another customer")
+		}
+		return booked, err
 	})
 }
 
@@ -185,6 +193,15 @@ func (s *Stack) Unknown(id string) {
 func (s *Stack) InReview(id string) {
 	s.Unknown(id)
 	s.Get(About("reconcile", "invoices", id)).Press("Record the answer", "finding", "different", "evidence", "another total", "output", `"x"`).Want(200)
+}
+
+// Changed leaves an operation in review because it was booked for Ada, and then corrected to be for Bo.
+func (s *Stack) Changed(id string) {
+	s.Fail("invoices", `{"currency":"EUR","customer":"Ada","trouble":"late"}`, id)
+	_, err := s.Operator.Correct(s.T.Context(), operator.Target{Workflow: "invoices", ID: id}, operator.Correction{Note: "it is Bo's", Patch: []byte(`{"customer":"Bo"}`)})
+	s.Must(err)
+	s.Get(About("redrive", "invoices", id)).Press("Preview").Press("Start the redrive").Want(200)
+	s.Pass(time.Minute)
 }
 
 // CorrectAs mends an operation's currency in the name of an operator.

@@ -136,6 +136,35 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+func TestAReviewShowsBothSidesOfWhatDiffers(t *testing.T) {
+	s := consolerig.New(t)
+	s.Changed("a")
+	const table = `Field Sent Would be sent now customer "Ada" "Bo"`
+	dossier := s.Get(consolerig.About("dossier", "invoices", "a"))
+	dossier.Press("Read", "part", "differences").Want(200, table)
+	form := dossier.Follow("Compare").Want(200, "They differ in customer").Without("Ada").Press("Read both sides", "note", "half a note").Want(200, table)
+	if !strings.Contains(form.Body, `value="half a note"`) {
+		t.Error("the note was lost")
+	}
+	form.Press("End the review", "choice", "keep", "note", "n").Want(200, "The choice is recorded")
+}
+
+func TestAnEffectWithNoUndoSaysSoInTheForm(t *testing.T) {
+	s := consolerig.New(t)
+	s.Changed("a")
+	s.Unknown("b")
+	for _, page := range []string{"resolve", "abandon"} {
+		s.Get(consolerig.About(page, "invoices", "a")).Want(200).Without(" disabled>")
+	}
+	s.Get(consolerig.About("abandon", "invoices", "b")).Want(200, "Nothing can be undone until it is reconciled")
+	s.Book["invoices"].Undo = nil
+	for _, page := range []string{"resolve", "abandon"} {
+		if p := s.Get(consolerig.About(page, "invoices", "a")).Want(200, "The workflow has no undo for book"); !strings.Contains(p.Body, " disabled>") {
+			t.Errorf("%s offers to undo", page)
+		}
+	}
+}
+
 func TestApprove(t *testing.T) {
 	s := consolerig.New(t)
 	s.Fail("payouts", consolerig.WrongCurrency, "mine", "theirs")

@@ -19,6 +19,8 @@ import (
 // needs no second reading. "reviewed" is the digest of the correction that the
 // page showed: only that one is saved. "before" and "seen" only ever move on together.
 
+var errNotReviewed = invalid("the form changed after it was compared, so nothing was saved; check the changes below, then save")
+
 type correctPage struct {
 	*dossierPage
 	Review *review
@@ -119,7 +121,7 @@ func (c *Console) correct(w http.ResponseWriter, r *http.Request) error {
 	if compared.Clashes = clashes; do != "save" {
 		return c.showCorrection(w, r, form, seen, compared, nil)
 	} else if form.Get("reviewed") != compared.Digest {
-		return c.showCorrection(w, r, form, seen, compared, invalid("the form changed after it was compared, so nothing was saved; check the changes below, then save"))
+		return c.showCorrection(w, r, form, seen, compared, errNotReviewed)
 	}
 	result, err := c.operator.Correct(lasting(r), seen.target(r), compared.Correction)
 	if result == nil {

@@ -2,8 +2,10 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
@@ -58,13 +60,14 @@ var errConflict = &operator.Refusal{Reason: advice.Words("it has changed since y
 func (p *dossierPage) since(seen sight) {
 	now := p.Seen
 	if p.Seen = seen; now.mark != seen.mark || p.Action == operator.ActionAssign && now.owner != seen.owner {
-		p.Conflict = &conflict{Now: now, Events: p.History[min(seen.events, len(p.History)):]}
+		later := slices.Clone(p.History[min(seen.events, len(p.History)):])
+		p.Conflict = &conflict{Now: now, Events: slices.DeleteFunc(later, operator.IsReading)}
 	}
 }
 
 // problem is what a form's page reports.
 func (p *dossierPage) problem(err error) error {
-	if p.Conflict != nil && (err == nil || statusOf(err) == http.StatusConflict) {
+	if p.Conflict != nil && (err == nil || errors.Is(err, errNotReviewed) || statusOf(err) == http.StatusConflict) {
 		return errConflict
 	}
 	return err
