@@ -15,7 +15,7 @@ import (
 
 // Abilities asks the worker which of an operation's effects it could not ask about or undo.
 func (o *Operator) Abilities(ctx context.Context, t Target) port.Abilities {
-	h, err := o.handle(t)
+	h, err := o.handle(ctx, t)
 	if err != nil {
 		return port.Abilities{}
 	}

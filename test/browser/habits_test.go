@@ -65,7 +65,7 @@ func (b browser) soon(expression, text string) {
 // travel runs a script that leaves the page, and waits for another.
 func (b browser) travel(script string) {
 	b.t.Helper()
-	b.eval("(window.left = true, setTimeout(() => " + script + "))")
+	b.eval("(window.left = true, onpagehide = () => (window.left = false), setTimeout(() => " + script + "))")
 	b.soon(`!window.left && document.readyState + location.protocol`, "completehttp:")
 }
 
@@ -97,16 +97,14 @@ func TestBrowserTwoTabsCorrectOneDossier(t *testing.T) {
 	}
 	second := browser{t, ctx}
 	second.do(first.about("correct", "invoices", "a"))
-	second.typeIn("value", `{"currency":"EUR","customer":"Ada"}`)
-	second.typeIn("note", "it is Ada's")
+	second.do(chromedp.SetValue(`//textarea`, `{"currency":"EUR","customer":"Ada"}`), chromedp.SetValue(`//input[@name="note"]`, "it is Ada's"))
 	second.click("Review the changes")
 	second.click("Save the correction")
 	closeTab()
 
 	const mine = `{"currency":"GBP","customer":"Ottoline Vane","n":7}`
 	for _, typed := range [][2]string{{mine[:20], "a typo"}, {mine, "seven"}, {mine, "it is seven"}} {
-		first.typeIn("value", typed[0])
-		first.typeIn("note", typed[1])
+		first.do(chromedp.SetValue(`//textarea`, typed[0]), chromedp.SetValue(`//input[@name="note"]`, typed[1]))
 		first.click("Review the changes")
 		first.want(`document.querySelector(".conflict").innerText`, "corrected it: it is Ada's")
 		first.want(`[...document.querySelectorAll(".conflict ins")].map((line) => line.innerText)`, `"customer": "Ada"`)
@@ -148,10 +146,11 @@ func TestBrowserBackAndReloadLoseNothing(t *testing.T) {
 	d.travel("history.back()")
 	d.soon(typed, `{"currency":"EUR"}euros`)
 	d.travel("history.forward()")
-	d.click("Save the correction")
+	const save = `document.querySelector("[value=save]").click()`
+	d.travel(save)
 	d.wantFocus("Redrive")
 	d.travel("history.back()")
-	d.click("Save the correction")
+	d.travel(save)
 	d.want("document.body.innerText", "It has changed since you looked")
 	d.want(`JSON.stringify([location.href, history.state, localStorage, sessionStorage]).includes("euros")`, "false")
 	d.with(func(s *consolerig.Stack) {
