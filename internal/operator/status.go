@@ -3,7 +3,6 @@ package operator
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/reprise/reprise/internal/core/advice"
@@ -69,7 +68,7 @@ func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Status{Groups: []GroupStatus{}}
+	s := &Status{Groups: make([]GroupStatus, 0, len(tally.Open))}
 	open := map[string]int64{}
 	ofCause := map[string]int{}
 	for group := range tally.Open {
@@ -88,7 +87,7 @@ func (o *Operator) Status(ctx context.Context, workflow string) (*Status, error)
 	err = o.env.Try(min(summarized, len(s.Groups)), summarized, func(i int) error {
 		sample, err := o.oldest(ctx, operation.Filter{Cause: s.Groups[i].Cause})
 		if sample != nil {
-			s.Groups[i].Summary = sample.ErrorSummary
+			s.Groups[i].Summary = operation.SpellOut(sample.FailureCode, sample.ErrorSummary)
 		}
 		return err
 	})
@@ -162,7 +161,7 @@ func byUrgency(a, b GroupStatus) int {
 		}
 		return 2
 	}
-	return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Count, a.Count), cmp.Compare(fmt.Sprint(a.Group), fmt.Sprint(b.Group)))
+	return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Count, a.Count), a.Compare(b.Group))
 }
 
 func (o *Operator) oldest(ctx context.Context, filter operation.Filter) (*operation.Dossier, error) {

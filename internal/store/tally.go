@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/store/port"
@@ -64,7 +66,7 @@ const maxPruned = 1000
 
 // Tally reads the counters. It sums each as it arrives, since there can be thousands for each group.
 func (s Records) Tally(ctx context.Context) (*Tally, error) {
-	t := &Tally{Open: map[operation.Group]int64{}, Ledger: map[string]operation.Ledger{}}
+	t := &Tally{Ledger: map[string]operation.Ledger{}}
 	var mu sync.Mutex
 	open := map[string]int64{}
 	_, err := eachShard(ctx, s, func(shard int) (none struct{}, _ error) {
@@ -78,13 +80,23 @@ func (s Records) Tally(ctx context.Context) (*Tally, error) {
 		}
 		return none, nil
 	})
+	// The groups hardly change from one tally to the next, so each takes over what the last one decoded.
+	last := Remember[atomic.Pointer[map[string]operation.Group]](s.env, "decoded groups")
+	before, decoded := *cmp.Or(last.Load(), new(map[string]operation.Group)), make(map[string]operation.Group, len(open))
+	t.Open = make(map[operation.Group]int64, len(open))
 	for name, n := range open {
-		var g operation.Group
-		if err := json.Unmarshal([]byte(name), &g); err != nil {
-			return t, fmt.Errorf("read a counter: %w", err)
+		g, known := before[name]
+		if !known {
+			var read operation.Group
+			if err := json.Unmarshal([]byte(name), &read); err != nil {
+				return t, fmt.Errorf("read a counter: %w", err)
+			}
+			g = read
 		}
+		decoded[name] = g
 		t.Open[g] += n
 	}
+	last.Store(&decoded)
 	return t, err
 }
 

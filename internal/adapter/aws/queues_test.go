@@ -129,3 +129,16 @@ func TestAnInvocationIsNamedByItsRequestID(t *testing.T) {
 		}
 	})
 }
+
+func TestAQueueThatWasLeftBehindIsFoundByItsName(t *testing.T) {
+	for name, queue := range map[string]port.Queue{
+		`"Test_work_old"`:     {Workflow: "old", LeftBehind: true},
+		`"Test_dlq_old.fifo"`: {Workflow: "old", LeftBehind: true, Dead: true, FIFO: true},
+	} {
+		scripted(t, []answer{worded("QueueDoesNotExist", "")}, func(t *testing.T, env *store.Env, s *script) {
+			if _, err := env.Queues.Depth(t.Context(), queue); !errors.Is(err, port.ErrNotFound) || !strings.Contains(s.lastBody, name) {
+				t.Errorf("asked for %s and got %v, want %s and that it is not found", s.lastBody, err, name)
+			}
+		})
+	}
+}

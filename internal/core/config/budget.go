@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -66,7 +67,16 @@ func (c Cap) String() string {
 		bounds = append(bounds, strconv.Itoa(c.Tokens)+" tokens")
 	}
 	if c.Cost != 0 {
-		bounds = append(bounds, "a cost of "+strconv.FormatFloat(c.Cost, 'g', 10, 64))
+		bounds = append(bounds, "a cost of "+FormatCost(c.Cost))
 	}
 	return strings.Join(bounds, " and ")
+}
+
+// FormatCost rounds a cost for people to read: to four decimals, or to two digits if it is smaller than those show.
+func FormatCost(cost float64) string {
+	decimals := 4
+	if cost > 0 {
+		decimals = max(decimals, 1-int(math.Floor(math.Log10(cost))))
+	}
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(cost, 'f', decimals, 64), "0"), ".")
 }

@@ -22,3 +22,11 @@ func TestStepKey(t *testing.T) {
 		t.Errorf("a failure outside any step is covered by %q", key)
 	}
 }
+
+func TestACostIsRoundedAndNeverToNothing(t *testing.T) {
+	for cost, want := range map[float64]string{0.30000000000000004: "0.3", 12.3456789: "12.3457", 100: "100", 0.000012345: "0.000012", 0: "0"} {
+		if got := config.FormatCost(cost); got != want {
+			t.Errorf("%v is written %s, want %s", cost, got, want)
+		}
+	}
+}

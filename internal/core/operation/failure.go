@@ -89,10 +89,21 @@ func Describe(w *config.Workflow, step string, e *failure.Error, content ...[]by
 		f.Missing = append(f.Missing, Clip(failure.Redact(field), maxLabel))
 	}
 	f.Cause = failure.Cause(w.Name, step, f.Code, f.Summary)
-	if w.Sensitive {
+	if f.Summary = SpellOut(f.Code, f.Summary); w.Sensitive {
 		f.Summary = ""
 	}
 	return f
+}
+
+// SpellOut says what happened, for a summary that is only Go's word for the end of a stream.
+func SpellOut(code, summary string) string {
+	switch {
+	case summary != "EOF" && summary != "unexpected EOF":
+		return summary
+	case code == failure.CodeConnectionLost:
+		return "the connection was closed before the whole answer had come (" + summary + ")"
+	}
+	return "something that was being read was empty, or ended early (" + summary + ")"
 }
 
 // Explain makes a Failure from Reprise's own words, which hold no content.

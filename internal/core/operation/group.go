@@ -1,6 +1,11 @@
 package operation
 
-import "github.com/reprise/reprise/shared/failure"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/reprise/reprise/shared/failure"
+)
 
 // Group is what open dossiers are counted by. Its counters change in the same transaction as the
 // dossiers, so a status is exact and reads no dossier.
@@ -22,6 +27,16 @@ type Group struct {
 
 // Awaiting reports whether the group is healthy: deliveries that wait for their outcome, or handlers that wait.
 func (g Group) Awaiting() bool { return g.Waiting || g.Code == CodeAwaitingOutcome && !g.NeedsPerson }
+
+// Compare orders groups by their fields, so that those of one size always come in the same order.
+func (g Group) Compare(other Group) int {
+	// Nearly all differ in their cause, so the rest is compared only if that is the same.
+	if order := cmp.Or(cmp.Compare(g.Workflow, other.Workflow), cmp.Compare(g.State, other.State), cmp.Compare(g.Family, other.Family),
+		cmp.Compare(g.Code, other.Code), cmp.Compare(g.Cause, other.Cause)); order != 0 {
+		return order
+	}
+	return cmp.Compare(fmt.Sprint(g), fmt.Sprint(other))
+}
 
 // Awaiting is Group.Awaiting for one dossier.
 func (d *Dossier) Awaiting() bool {

@@ -81,27 +81,34 @@ func (r *reading) thresholds() (passed []Condition) {
 
 // largestFirst orders the groups that keep selects.
 func (r *reading) largestFirst(keep func(operation.Group) bool) []operation.Group {
-	groups := slices.DeleteFunc(slices.Collect(maps.Keys(r.groups)), func(g operation.Group) bool { return !keep(g) })
+	var groups []operation.Group
+	for g := range r.groups {
+		if keep(g) {
+			groups = append(groups, g)
+		}
+	}
 	slices.SortFunc(groups, func(a, b operation.Group) int {
 		if n := cmp.Compare(r.groups[b], r.groups[a]); n != 0 {
 			return n
 		}
-		return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
+		return a.Compare(b)
 	})
 	return groups
 }
 
 func (r *reading) permanentCodes() (present []Condition) {
-	groups := r.largestFirst(func(g operation.Group) bool { return g.Family == failure.FamilyPermanent })
-	open := map[string]int64{}
-	for _, g := range groups {
-		open[g.Code] += r.groups[g]
-	}
-	for _, g := range groups {
-		if n, first := open[g.Code]; first {
-			present = append(present, NewCode(r.w, g, n))
-			delete(open, g.Code)
+	open, largest := map[string]int64{}, map[string]operation.Group{}
+	for g, n := range r.groups {
+		if g.Family != failure.FamilyPermanent {
+			continue
 		}
+		if top, seen := largest[g.Code]; !seen || cmp.Or(cmp.Compare(r.groups[top], n), g.Compare(top)) < 0 {
+			largest[g.Code] = g
+		}
+		open[g.Code] += n
+	}
+	for _, g := range r.largestFirst(func(g operation.Group) bool { return largest[g.Code] == g }) {
+		present = append(present, NewCode(r.w, g, open[g.Code]))
 	}
 	return present
 }

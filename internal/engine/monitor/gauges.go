@@ -26,12 +26,18 @@ type reading struct {
 // Check reports the metrics, sends the alerts and goes on with the audit. Once
 // the counters are read, an error in one of these does not stop the others.
 func Check(ctx context.Context, env *store.Env) error {
+	_, err := CheckAndCount(ctx, env)
+	return err
+}
+
+// CheckAndCount is Check, and also returns the number of groups of open dossiers, which its cost grows with.
+func CheckAndCount(ctx context.Context, env *store.Env) (groups int, _ error) {
 	env.Measure(port.Metric{Name: Sweeps, Value: 1})
 	names := env.Config.Names()
 	books, booksErr := OpenBooks(ctx, env, names)
 	tally, err := env.Records().Tally(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if booksErr == nil {
 		booksErr = books.Book(ctx, tally)
@@ -50,7 +56,7 @@ func Check(ctx context.Context, env *store.Env) error {
 	if auditErr == nil {
 		auditErr = Count(ctx, env, names, audits, tally)
 	}
-	return errors.Join(booksErr, readErr, alertErr, auditErr, env.Records().KeepRoster(ctx, tally), env.Records().Prune(ctx, tally))
+	return len(tally.Open), errors.Join(booksErr, readErr, alertErr, auditErr, env.Records().KeepRoster(ctx, tally), env.Records().Prune(ctx, tally))
 }
 
 func newReading(w *config.Workflow, tally *store.Tally) *reading {

@@ -31,6 +31,12 @@ const (
 
 // Sweep does every duty once. One that fails does not stop the others.
 func Sweep(ctx context.Context, env *store.Env) (Report, error) {
+	return SweepWith(ctx, env, monitor.Check)
+}
+
+// SweepWith is Sweep with another function in the place of monitor.Check, which is the one duty whose cost grows
+// with the number of causes. A caller that sweeps more often than each minute can ration it.
+func SweepWith(ctx context.Context, env *store.Env, check func(context.Context, *store.Env) error) (Report, error) {
 	started := env.Now()
 	fired, fireErr := FireSchedules(ctx, env)
 	report, dueErr := SendDue(ctx, env)
@@ -39,7 +45,7 @@ func Sweep(ctx context.Context, env *store.Env) (Report, error) {
 	report.RunsPaused, watchErr = redrive.Watch(ctx, env)
 	report.Purged, purgeErr = Purge(ctx, env)
 	// The workflows come last, and start nothing late in a sweep: reading logs can take half of its minute.
-	return report, errors.Join(fireErr, dueErr, watchErr, purgeErr, monitor.Check(ctx, env), sweepWorkflows(ctx, env, started.Add(dutyLimit)))
+	return report, errors.Join(fireErr, dueErr, watchErr, purgeErr, check(ctx, env), sweepWorkflows(ctx, env, started.Add(dutyLimit)))
 }
 
 // Purge removes the operations, signals and runs whose retention is over, and counts the operations.

@@ -32,7 +32,8 @@ func adoptPreviewCommand(a *app) *cobra.Command {
 		Short: "Show what adopting a queue would find, and delete nothing",
 		Long: `Reads an adopt workflow's dead-letter queue, groups what it finds, and makes every message visible
 again. Run it before you deploy: it needs only reprise.yaml and your AWS credentials. Reading raises
-the messages' receive counts. With --dir, it reads the local stack's queue.`,
+the messages' receive counts. With --dir or REPRISE_DIR, it reads the local stack's queue, and with
+--stack or REPRISE_STACK it takes that stack's settings.`,
 		Example: "  reprise adopt preview orders --config reprise.yaml",
 		Args:    arguments(1, 1),
 	}
@@ -42,7 +43,7 @@ the messages' receive counts. With --dir, it reads the local stack's queue.`,
 		if limit < 1 {
 			return usagef("--limit must be at least 1")
 		}
-		cfg, queues, err := a.adoptedQueues(file)
+		cfg, queues, err := a.adoptedQueues(file, cmd.Flags().Changed("config"))
 		if err != nil {
 			return err
 		}
@@ -63,8 +64,11 @@ the messages' receive counts. With --dir, it reads the local stack's queue.`,
 	return cmd
 }
 
-func (a *app) adoptedQueues(file string) (*config.Config, port.Queues, error) {
-	if a.dir != "" || a.stack != "" {
+func (a *app) adoptedQueues(file string, fileGiven bool) (*config.Config, port.Queues, error) {
+	// A flag outranks the environment, so --config previews what REPRISE_STACK does not have yet. It never leads
+	// away from a local stack, to a queue on AWS.
+	beforeDeploying := fileGiven && a.dir+a.stack+a.Getenv("REPRISE_DIR") == ""
+	if a.named() && !beforeDeploying {
 		if _, err := a.connect(); err != nil {
 			return nil, nil, err
 		}

@@ -94,6 +94,11 @@ func (a *app) where() (dir, stackName string, err error) {
 	return "", stackName, nil
 }
 
+// named reports whether a flag or the environment names a deployment.
+func (a *app) named() bool {
+	return a.dir+a.stack+a.Getenv("REPRISE_DIR")+a.Getenv("REPRISE_STACK") != ""
+}
+
 func (a *app) localDir() string { return cmp.Or(a.dir, a.Getenv("REPRISE_DIR"), defaultDir) }
 
 // localName is who acts on a local stack.

@@ -68,7 +68,7 @@ func (a *app) userRules(file, workflow string) ([]failure.Rule, error) {
 	switch {
 	case file == "" && workflow == "":
 		return nil, nil
-	case file == "" && a.dir+a.stack != "":
+	case file == "" && a.named():
 		w, err := a.workflow(workflow)
 		if err != nil {
 			return nil, err

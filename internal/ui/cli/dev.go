@@ -49,6 +49,9 @@ and prints a line with "ready" once they take work. State is kept in --dir. Ctrl
 			if port < 0 || port > 65535 {
 				return usagef("--port must be from 0 to 65535")
 			}
+			if a.Getenv("REPRISE_STACK") != "" {
+				a.warn(advice.Words("REPRISE_STACK is set, so other commands reach this local stack only with --dir " + advice.ShellWord(a.localDir())))
+			}
 			return a.dev(file, port)
 		},
 	}

@@ -48,7 +48,7 @@ finds. It changes no setting. It exits 1 on a problem, a warning, or anything th
 	cmd.Flags().StringVar(&flags.file, "config", "", "the `FILE` to compare a stack with (default reprise.yaml, if it is there)")
 	cmd.Flags().StringSliceVar(&flags.skip, "skip", nil, "leave out a `CHECK`, such as encryption")
 	cmd.Flags().BoolVar(&flags.tryLookups, "try-lookups", false, "first have each lookup ask its target for work that is known to be done")
-	cmd.Flags().BoolVar(&flags.all, "all", false, "also list the checks that passed")
+	cmd.Flags().BoolVar(&flags.all, "all", false, "list every finding by itself, and the checks that passed")
 	_ = cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(checkNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -159,30 +159,4 @@ func (a *app) examineDeployment(flags doctorFlags) ([]doctor.Finding, error) {
 	survey, seen := inspect.Stack(a.ctx, deployment, file, path)
 	seen.Untried = untried
 	return doctor.Deployed(survey, seen), nil
-}
-
-func (p *printer) diagnosis(report doctor.Report, all bool) {
-	const indent = "    "
-	tones := map[doctor.Status]tone{doctor.Problem: bad, doctor.Warning: caution, doctor.Unchecked: caution, doctor.Note: faint, doctor.OK: good}
-	for _, f := range report.Findings {
-		if f.Status == doctor.OK && f.Message == "" && !all {
-			continue
-		}
-		p.line("%s %s %s", p.paint(tones[f.Status], string(f.Status)+":"), p.paint(strong, f.Resource), p.paint(faint, "["+string(f.Check)+"]"))
-		if f.Message == "" {
-			continue
-		}
-		p.paragraph(indent, joined(" ", f.Message, f.Fix))
-		for _, line := range f.Paste {
-			p.line(indent+"  %s", p.paint(typed, line))
-		}
-		p.line("")
-	}
-	n := report.Counts
-	verdict := p.paint(good, "Healthy:")
-	if !report.Healthy {
-		verdict = p.paint(bad, "Not healthy:")
-	}
-	p.line("%s %s, %s, %d could not be checked, %s, %d passed.", verdict,
-		count(n[doctor.Problem], "problem"), count(n[doctor.Warning], "warning"), n[doctor.Unchecked], count(n[doctor.Note], "note"), n[doctor.OK])
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/core/advice"
+	"github.com/reprise/reprise/internal/core/config"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/internal/store/port"
@@ -127,8 +128,12 @@ func printReferences(p *printer, d *operation.Dossier) {
 	p.heading("Record")
 	p.field("owner", d.Owner)
 	p.field("version", joined(", ", d.WorkflowVersion, labelled("replayed on", d.ReplayVersion), labelled("build", d.Build)))
+	var cost string
+	if d.Cost > 0 {
+		cost = "cost " + config.FormatCost(d.Cost)
+	}
 	p.field("model", joined(", ", d.Model, labelled("schema", d.SchemaVersion),
-		labelled("tokens in", d.InputTokens), labelled("out", d.OutputTokens), labelled("cost", d.Cost)))
+		labelled("tokens in", d.InputTokens), labelled("out", d.OutputTokens), cost))
 	p.field("cap", d.Cap.String())
 	p.field("item", d.Item)
 	printSignals(p, d.Signals)

@@ -54,7 +54,9 @@ func (a *app) printWaits(waits *operator.Waits) error {
 			continue
 		}
 		left := "-"
-		if w.Woken {
+		if w.WorkflowGone {
+			left = "never: its workflow is gone"
+		} else if w.Woken {
 			left = "woken"
 		} else if !w.Until.IsZero() {
 			left = span(time.Until(w.Until))

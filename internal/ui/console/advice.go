@@ -69,6 +69,8 @@ func pageOf(p advice.Piece) string {
 			return link("dossiers", "state", string(stateFor[p.Verb]))
 		}
 		return many("select", "do", p.Verb)
+	case "move", "collect":
+		return link("gone", "workflow", s.Workflow)
 	case "list":
 		return many("dossiers")
 	case "show":

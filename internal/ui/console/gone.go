@@ -96,3 +96,12 @@ func (c *Console) moveShown(r *http.Request, page *gonePage) (notice, error) {
 	}
 	return item, err
 }
+
+// workflowChoices are the deployed workflows, and the chosen one even if it is gone, so that a form does not drop it.
+func (c *Console) workflowChoices(chosen string) []string {
+	names := c.operator.Config().Names()
+	if _, err := operation.WorkflowNamed(c.operator.Config(), chosen); chosen != "" && err != nil {
+		return append(names, chosen)
+	}
+	return names
+}

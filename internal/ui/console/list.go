@@ -103,7 +103,7 @@ func (c *Console) list(w http.ResponseWriter, r *http.Request) error {
 	}
 	page := &listPage{
 		clock: c.clock(), selection: s, Cursor: r.URL.Query().Get("after"),
-		Workflows: c.operator.Config().Names(), Families: operation.Families, Labels: s.Filter.LabelNames(c.operator.Config()),
+		Workflows: c.workflowChoices(s.Filter.Workflow), Families: operation.Families, Labels: s.Filter.LabelNames(c.operator.Config()),
 		Closed: len(s.Filter.States) > 0 && !slices.ContainsFunc(s.Filter.States, func(s operation.State) bool { return !s.Closed() }),
 	}
 	v := view{Template: "list", Title: "Dossiers", Section: "dossiers", Data: page, Err: err}

@@ -78,36 +78,65 @@ func (c *Console) overview(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	page.Figures = c.figuresOf(r.Context(), s.Filter.Workflow, page.Open)
-	rows := groupRows(page.Status, page.By, s.Query)
-	page.Rows, page.MoreRows = rows[:min(len(rows), maxRows)], max(0, len(rows)-maxRows)
-	c.render(w, r, view{Template: "overview", Title: "Overview", Section: "overview", Refresh: 15, Data: page})
+	page.Rows, page.MoreRows = groupRows(page.Status, page.By, s.Query)
+	c.render(w, r, view{Template: "overview", Title: "Overview", Section: "overview", Refresh: refreshFor(len(page.Groups)), Data: page})
 	return nil
 }
 
-// groupRows keeps the status's order, which is by urgency.
-func groupRows(status *operator.Status, by string, scope url.Values) []*groupRow {
-	var rows []*groupRow
-	byList := map[string]*groupRow{}
+// refreshFor is the seconds until the overview is read again. They grow with its groups, so that a page that is
+// left open costs about the same however many there are.
+func refreshFor(groups int) int { return min(max(15, groups/25), 120) }
+
+// groupRows keeps the status's order, which is by urgency. It makes only the first maxRows, and counts the rest.
+func groupRows(status *operator.Status, by string, scope url.Values) (rows []*groupRow, more int) {
+	type key struct{ name, workflow, cause, state, owner string }
+	type ofRow struct {
+		key
+		cause string
+	}
+	byKey, counted := map[key]*groupRow{}, map[ofRow]bool{}
 	for _, g := range status.Failures() {
-		name := map[string]string{
-			"cause": g.Code, "workflow": g.Workflow, "owner": g.Owner,
-			"family": string(g.Family), "step": g.Step, "state": string(g.State),
-		}[by]
-		list := with("dossiers", scope, by, name)
-		if by == "cause" || name == "" {
-			list = groupLink("dossiers", g)
+		name := nameBy(by, g.Group)
+		k, alone := key{name: name}, by == "cause" || name == ""
+		if alone {
+			k = key{"", g.Workflow, g.Cause, string(g.State), g.Owner}
 		}
-		row := byList[list]
-		if row == nil {
+		row, seen := byKey[k]
+		if !seen && len(rows) < maxRows {
+			list := with("dossiers", scope, by, name)
+			if alone {
+				list = groupLink("dossiers", g)
+			}
 			row = &groupRow{GroupStatus: g, Name: cmp.Or(name, "no step"), List: list, Next: nextFor(g), Redrives: runsOf(g, status.Runs)}
-			rows, byList[list] = append(rows, row), row
+			rows = append(rows, row)
+		}
+		if byKey[k] = row; row == nil {
+			continue
 		}
 		if row.Total += g.Count; g.NeedsPerson {
 			row.ForPerson += g.Count
 		}
-		row.Owners, row.Causes = include(row.Owners, g.Owner), include(row.Causes, g.Cause)
+		if row.Owners = include(row.Owners, g.Owner); !counted[ofRow{k, g.Cause}] {
+			counted[ofRow{k, g.Cause}], row.Causes = true, append(row.Causes, g.Cause)
+		}
 	}
-	return rows
+	return rows, len(byKey) - len(rows)
+}
+
+func nameBy(by string, g operation.Group) string {
+	switch by {
+	case "workflow":
+		return g.Workflow
+	case "owner":
+		return g.Owner
+	case "family":
+		return string(g.Family)
+	case "step":
+		return g.Step
+	case "state":
+		return string(g.State)
+	}
+	return g.Code
 }
 
 func include(set []string, item string) []string {

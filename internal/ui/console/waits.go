@@ -21,7 +21,7 @@ type waitsPage struct {
 
 func (c *Console) waits(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	page := &waitsPage{clock: c.clock(), Query: query, Workflows: c.operator.Config().Names(), Kinds: operator.WaitKinds}
+	page := &waitsPage{clock: c.clock(), Query: query, Workflows: c.workflowChoices(query.Get("workflow")), Kinds: operator.WaitKinds}
 	waits, err := c.operator.Waits(r.Context(), operator.WaitFilter{
 		Workflow: query.Get("workflow"), Owner: query.Get("owner"), Name: query.Get("name"), Kind: query.Get("kind"), Limit: shownWaits,
 	})

@@ -5,8 +5,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reprise/reprise/internal/engine/monitor"
 	"github.com/reprise/reprise/internal/engine/redrive"
 	"github.com/reprise/reprise/internal/engine/sweeper"
+	"github.com/reprise/reprise/internal/store"
 	"github.com/reprise/reprise/internal/store/port"
 )
 
@@ -18,15 +20,31 @@ const (
 	redriveMargin = 2 * time.Minute
 )
 
+// checkPause is the time between two readings of the counters. It grows with their groups, so that an idle stack
+// costs about the same however many there are, up to the minute that a deployed one takes.
+func checkPause(groups int) time.Duration {
+	const perGroup = 20 * time.Millisecond
+	return min(time.Duration(groups)*perGroup, time.Minute)
+}
+
 // schedule starts what runs by the clock. All of it is safe to cut short, so it gets no grace.
 func (s *Stack) schedule() {
-	var swept time.Time
-	s.every(dueEvery, "the sweep failed", func(ctx context.Context) error {
-		sweep := sweeper.SendDue
-		if time.Since(swept) >= sweepEvery {
-			sweep, swept = sweeper.Sweep, time.Now()
+	var swept, nextCheck time.Time
+	check := func(ctx context.Context, env *store.Env) error {
+		if time.Now().Before(nextCheck) {
+			return nil
 		}
-		_, err := sweep(ctx, s.env)
+		groups, err := monitor.CheckAndCount(ctx, env)
+		nextCheck = swept.Add(checkPause(groups))
+		return err
+	}
+	s.every(dueEvery, "the sweep failed", func(ctx context.Context) (err error) {
+		if time.Since(swept) < sweepEvery {
+			_, err = sweeper.SendDue(ctx, s.env)
+			return err
+		}
+		swept = time.Now()
+		_, err = sweeper.SweepWith(ctx, s.env, check)
 		return err
 	})
 	s.every(purgeEvery, "cannot drop expired records", s.local.Purge)
