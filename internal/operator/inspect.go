@@ -38,15 +38,16 @@ func (o *Operator) WalkAfter(ctx context.Context, filter operation.Filter, last 
 			yield(nil, err)
 			return
 		}
-		cursor := store.Position(last)
+		cursor, behind := store.Position(last), false
 		if filter.IDs != nil {
 			at := slices.IndexFunc(filter.IDs, func(id string) bool { return operation.ShortID(id) == last.OperationID })
-			filter.IDs, cursor = filter.IDs[max(0, at):], ""
+			filter.IDs, cursor, behind = filter.IDs[max(0, at):], "", true
 		}
-		for found, err := range o.records.Find(ctx, filter, cursor, walkPage) {
-			// Each id is looked for in every workflow, in the order of their names.
-			passed := err == nil && filter.IDs != nil && found.OperationID == last.OperationID && found.WorkflowName <= last.WorkflowName
-			if !passed && !yield(found.Dossier, err) {
+		for found, err := range o.records.Candidates(ctx, filter, cursor, walkPage) {
+			// Another workflow's dossier with the same id may come before the last one, or after it.
+			if err == nil && behind && found.OperationID == last.OperationID {
+				behind = found.WorkflowName != last.WorkflowName
+			} else if (err != nil || filter.Matches(found.Dossier)) && !yield(found.Dossier, err) {
 				return
 			}
 		}

@@ -74,7 +74,7 @@ func TestBrowserTakesAGroupFromTicksToItsRedrive(t *testing.T) {
 
 	b.open(chromedp.Reload())
 	b.want("document.body.innerText", "3 corrected, 1 refused")
-	b.open(chromedp.NavigateBack())
+	b.travel("history.back()")
 	b.want("document.body.innerText", "is not done twice")
 	b.click("See the result")
 	b.click("Redrive these 3…")
@@ -82,7 +82,7 @@ func TestBrowserTakesAGroupFromTicksToItsRedrive(t *testing.T) {
 	b.open(chromedp.Reload())
 	b.want("document.body.innerText", "3 operations would be replayed")
 	b.click("Start the redrive")
-	b.open(chromedp.NavigateBack())
+	b.travel("history.back()")
 	b.want("document.body.innerText", "This preview has been started")
 	wantBooked(s, b, "INV-1", "INV-2", awkward)
 	if n := s.Show("invoices", "INV-1").Correction.Number; n != 1 {
@@ -168,7 +168,7 @@ func TestBrowserOffersOnlyTheRowsOfAListByOwner(t *testing.T) {
 	b.do(chromedp.Click(`//input[@name="scope"][@value="all"]`))
 	b.click("Abandon…")
 	b.want(`document.querySelector("h1").innerText`, "Abandon 1 dossier")
-	b.open(chromedp.NavigateBack())
+	b.travel("history.back()")
 	b.click("Correct this one…")
 	b.do(chromedp.SendKeys(`//input[@name="note"]`, "mended at the source"), chromedp.SendKeys(`//textarea[@name="value"]`, `{"currency": "EUR"}`))
 	b.finishGroup("Correct 1 dossier", "1 corrected")

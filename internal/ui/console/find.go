@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,15 @@ func (c *Console) findParts(ctx context.Context, f operation.Filter, found *find
 		parts = append(parts, strings.ToLower(term))
 	}
 	met := map[string]bool{}
+	var hits []*operation.Dossier
 	defer func() {
+		// The order must not change when one closes, or the next dossier could not be told.
+		slices.SortFunc(hits, func(a, b *operation.Dossier) int {
+			return cmp.Or(a.FirstFailedAt.Compare(b.FirstFailedAt), cmp.Compare(a.OperationID, b.OperationID))
+		})
+		for _, d := range hits {
+			found.ids = append(found.ids, d.OperationID)
+		}
 		found.Missing = slices.DeleteFunc(found.Missing, func(term string) bool { return met[strings.ToLower(term)] })
 	}()
 	for _, f.States = range [][]operation.State{nil, {operation.Completed, operation.Abandoned}} {
@@ -86,11 +95,11 @@ func (c *Console) findParts(ctx context.Context, f operation.Filter, found *find
 						met[part], matched = true, true
 					}
 				}
-				if matched && len(found.ids) >= maxFound {
+				if matched && len(found.ids)+len(hits) >= maxFound {
 					found.Cut = true
 					return nil
 				} else if matched {
-					found.ids = append(found.ids, d.OperationID)
+					hits = append(hits, d)
 				}
 			}
 			if cursor = page.Next; cursor == "" {

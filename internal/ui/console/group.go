@@ -18,7 +18,9 @@ type groupPage struct {
 	Key     string
 	Started bool
 	Rerun   []string
-	Shown   sheetChanges
+	// Changes is the part of a sheet's changes that Shown says.
+	Changes []operator.SheetChange
+	Shown   stretch
 }
 
 // Reruns reports whether the form asks for a step to run again.
@@ -72,7 +74,7 @@ func (c *Console) groupForm(w http.ResponseWriter, r *http.Request) error {
 func (c *Console) showGroup(w http.ResponseWriter, r *http.Request, g *group, key string, problem error) {
 	page := groupPage{group: g, Key: key, Started: g.started() != nil, Rerun: r.PostForm["rerun"]}
 	if g.Sheet != nil {
-		page.Shown = changesOn(r.URL.Query().Get("page"), g.Sheet.Changes)
+		page.Changes, page.Shown = stretchOf(g.Sheet.Changes, r.URL.Query().Get("page"), sheetChangesPage)
 	}
 	c.render(w, r, view{Template: "group", Title: g.title(), Section: "dossiers", Data: page, Err: problem})
 }
@@ -82,6 +84,10 @@ func (c *Console) actOnGroup(w http.ResponseWriter, r *http.Request) error {
 	g, key, err := c.groupOf(r)
 	if err != nil {
 		return err
+	}
+	if r.PostForm.Get("do") == "read" {
+		c.readChanges(w, r, g, key)
+		return nil
 	}
 	act, err := c.memberActionOf(g, r.PostForm)
 	g.mu.Lock()

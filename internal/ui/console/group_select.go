@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -12,6 +11,7 @@ import (
 	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
+	"github.com/reprise/reprise/internal/store/port"
 )
 
 const (
@@ -19,10 +19,14 @@ const (
 	maxGroup = 10_000
 	// maxTallied bounds each list of reasons, corrections or steps in a preview.
 	maxTallied = 20
+	// maxSampled bounds the members that the worker is asked about for a preview.
+	maxSampled = 8
 
 	// actionRedrive stands beside the actions on dossiers wherever a group is offered one.
 	actionRedrive operator.Action = "redrive"
 )
+
+var groupActions = append(slices.Clone(actions), actionRedrive)
 
 // group is a frozen set of dossiers, and the one action that it was frozen for. Ticked rows make one with no action.
 type group struct {
@@ -32,12 +36,15 @@ type group struct {
 	From url.Values
 	// Cut means that more than maxGroup suit the action, and the oldest were taken.
 	Cut bool
-	// Rows are the first members, and Corrections the latest correction of each, grouped by what was asked.
+	// Rows are the first members, and Corrections the latest correction of each, grouped by author and note.
 	Rows        []*operation.Dossier
 	Corrections []*tallied
 	LeftOut     []*tallied
 	// Steps are those that a form for the action can name.
 	Steps []string
+	// Cannot is what the worker rules out for the first few members, which Sampled counts.
+	Cannot  port.Abilities
+	Sampled int
 	// Sheet, if set, gives each member a correction of its own: of its input, or of the output of SheetStep.
 	Sheet     *operator.SheetPreview
 	SheetStep string
@@ -93,7 +100,7 @@ func tickedIn(form url.Values) (*operator.Selection, error) {
 // dossier, so a link may lead to it.
 func (c *Console) selectGroup(w http.ResponseWriter, r *http.Request) error {
 	action := operator.Action(r.FormValue("do"))
-	if !slices.Contains(actions, action) && action != actionRedrive {
+	if !slices.Contains(groupActions, action) {
 		return invalid("a group can be corrected, reconciled, resolved, approved, assigned, abandoned or redriven")
 	}
 	s, err := c.selectionOf(r.Context(), r.URL.Query())
@@ -127,78 +134,6 @@ func (c *Console) selectGroup(w http.ResponseWriter, r *http.Request) error {
 
 func (c *Console) seeOther(w http.ResponseWriter, r *http.Request, page string) {
 	http.Redirect(w, r, c.base+page, http.StatusSeeOther)
-}
-
-// freeze takes those of the selected dossiers that the group's action can work on, and counts the others by reason.
-func (c *Console) freeze(ctx context.Context, g *group, s selection) (err error) {
-	taken, found := 0, 0
-	q := operator.Query{Filter: s.anyState()}
-	// One more than is kept shows that there are more.
-	q.Filter.Limit = maxGroup + 1
-	q.Suits = func(d *operation.Dossier) bool {
-		mark, member := s.markOf(d)
-		if !member {
-			return false
-		}
-		found++
-		why := c.unsuited(g.Action, d)
-		if why == nil && mark != "" && mark != d.Mark() {
-			why = advice.Words("it has changed since you looked")
-		}
-		if why != nil {
-			tallyUnder(&g.LeftOut, why.String(), why, d)
-		} else if taken++; taken <= maxGroup {
-			g.describe(d)
-		}
-		return why == nil
-	}
-	if g.Selection, err = c.operator.Choose(ctx, q); err != nil {
-		return err
-	}
-	if g.Cut = g.Count > maxGroup; g.Cut {
-		g.Members, g.Count = g.Members[:maxGroup], maxGroup
-	} else if s.Set != nil && found < s.Set.Count && len(s.Query) <= 1 {
-		g.LeftOut = append(g.LeftOut, &tallied{Count: s.Set.Count - found, Why: advice.Words("it has no dossier any more")})
-	}
-	return nil
-}
-
-// unsuited returns why an action would be refused or change nothing, or nil.
-func (c *Console) unsuited(action operator.Action, d *operation.Dossier) advice.Text {
-	why := operator.WhyNot(action, d, c.operator.Now())
-	switch {
-	case why != nil || action != operator.ActionApprove:
-	case d.ReplayApproval != nil:
-		return advice.Words("it is already approved")
-	case d.Correction != nil && d.Correction.Author == c.operator.Name():
-		return advice.Words("you corrected it, so someone else must approve it")
-	}
-	return why
-}
-
-// describe keeps what the preview and the form show of a member.
-func (g *group) describe(d *operation.Dossier) {
-	if len(g.Rows) < pageSize {
-		g.Rows = append(g.Rows, d)
-	}
-	if made := d.Correction; made != nil && g.Action == operator.ActionApprove {
-		tallyUnder(&g.Corrections, operation.Digest(made.Digest, made.Author, made.Note), nil, d)
-	}
-	steps := d.Effects
-	if g.Action == operator.ActionCorrect {
-		steps = d.Steps
-	}
-	for _, step := range steps {
-		named := map[operator.Action]bool{
-			operator.ActionCorrect:   step.Key == "" && step.Status != "failed",
-			operator.ActionReconcile: step.Status == "unknown" || step.Status == "undoing",
-			operator.ActionResolve:   step.Status == "review",
-			operator.ActionAbandon:   true,
-		}[g.Action]
-		if named && len(g.Steps) < maxTallied && !slices.Contains(g.Steps, step.Name) {
-			g.Steps = append(g.Steps, step.Name)
-		}
-	}
 }
 
 // errForgotten is for the key of a group that is no longer kept.

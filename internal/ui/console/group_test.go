@@ -100,8 +100,6 @@ func TestEachActionWorksOnAWholeFilter(t *testing.T) {
 			func(d *operator.Detail) bool { return d.CurrentState == operation.ReplayReady }},
 		{"Reconcile", "Reconcile 2", unknown, []string{"finding", "matching"}, []string{"finding", "different", "evidence", "other totals", "output", `"x"`}, "2 reconciled Resolve these 2",
 			func(d *operator.Detail) bool { return d.InReview() }},
-		{"Reconcile", "Ask the target", unknown, nil, nil, "0 reconciled, 2 refused",
-			func(d *operator.Detail) bool { return d.OperationID != "late" && d.UnknownEffects == 1 }},
 		{"Resolve", "Resolve 2", inReview, []string{"note", "no choice"}, []string{"choice", "keep", "note", "agreed"}, "2 resolved Redrive these 2",
 			func(d *operator.Detail) bool { return !d.InReview() }},
 		{"Approve", "Approve 2", func(s *consolerig.Stack, id string) { failed(s, id); s.CorrectAs("colleague", "invoices", id) }, nil, nil, "2 approved Redrive these 2",
@@ -216,4 +214,37 @@ func TestNextGoesThroughAListWhoseRowsLeaveIt(t *testing.T) {
 		ended(s.Get("select?do=assign").Press("Assign 4", "owner", "finance-ops"))
 	}
 	s.Get(consolerig.About("dossier", "invoices", "other")).Want(200).Without("Next dossier")
+}
+
+func TestNextGoesOnAfterAClosedDossierAndATwin(t *testing.T) {
+	s := consolerig.New(t)
+	failInOrder(s, "invoices", consolerig.WrongCurrency, "n-1", "n-2")
+	s.Fail("payouts", consolerig.WrongCurrency, "n-1")
+	p := s.Get("dossiers?find=n-").Follow("n-1")
+	for _, want := range []string{"payouts n-1", "invoices n-2", "That was the last dossier"} {
+		p = p.Follow("Abandon").Press("Abandon", "reason", "a test", "confirm", "on").Follow("Next dossier").Want(200, want)
+	}
+}
+
+func TestAGroupSaysBeforehandThatItsTargetCannotBeAsked(t *testing.T) {
+	s := consolerig.New(t)
+	s.Fail("invoices", consolerig.Troubled("silent"), consolerig.Numbered("INV-", 9)...)
+	s.Pass(5 * time.Minute)
+	s.Get("select?do=reconcile&id=INV-0001&id=INV-0002").Want(200, "It cannot be asked about any of them").Without(`value="ask"`)
+	form := s.Get("select?do=reconcile").Want(200, "It cannot be asked about the first 8")
+	ended(form.Press("Ask the target")).Want(200, "0 reconciled, 9 refused", "you can check the target")
+}
+
+func TestAnApproverReadsTheChangesOfAGroup(t *testing.T) {
+	s := consolerig.New(t)
+	ids := consolerig.Numbered("P-", 27)
+	failInOrder(s, "payouts", consolerig.WrongCurrency, ids...)
+	for _, id := range ids {
+		s.CorrectAs("colleague", "payouts", id)
+	}
+	form := s.Get("select?do=approve").Want(200, "27 the order says EUR").Without("GBP")
+	s.CorrectAs("another", "payouts", "P-0027")
+	last := form.Press("Read the changes").Want(200, "1 to 25 of 27", `"currency": "GBP"`, `"currency": "EUR"`).
+		Press("Read the next ones").Want(200, "P-0026 payouts the order says EUR", "P-0027 payouts It has changed since you looked")
+	ended(last.Press("Approve 27")).Want(200, "26 approved, 1 refused")
 }

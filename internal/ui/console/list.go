@@ -1,12 +1,15 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
 	"github.com/reprise/reprise/shared/failure"
@@ -30,7 +33,9 @@ type listPage struct {
 	// Closed means that only closed dossiers are asked for, which no redrive takes.
 	Closed bool
 	// Group is set if all matches are of one group that needs a person, for its advice.
-	Group *operator.GroupStatus
+	Group     *operator.GroupStatus
+	Advice    []piece
+	Suggested operator.Action
 	// Labels are those that can be counted by, and Counts is set if one was asked for.
 	Labels []string
 	Counts *labelCounts
@@ -45,17 +50,19 @@ func (p *listPage) Tick(d *operation.Dossier) string { return tickOf(d) }
 func (p *listPage) About(d *operation.Dossier) string { return linkFrom("dossier", d, p.Query) }
 
 // Actions lists what can be done to a group.
-func (p *listPage) Actions() []operator.Action { return append(slices.Clone(actions), actionRedrive) }
+func (p *listPage) Actions() []operator.Action { return groupActions }
 
-// Suggested is the action that carries out the advice on the list's one group.
-func (p *listPage) Suggested() operator.Action {
-	for _, piece := range p.Group.NextAction {
-		verb, _, _ := strings.Cut(piece.Verb, " ")
-		if slices.Contains(p.Actions(), operator.Action(verb)) {
-			return operator.Action(verb)
+// adviceWithin draws the advice on a list's one group so that each action keeps the list's whole filter. It also
+// returns the first of those actions.
+func (c *Console) adviceWithin(text advice.Text, query url.Values) (all []piece, first operator.Action) {
+	for _, p := range text {
+		drawn := c.pieces(advice.Text{p})
+		if verb, _, _ := strings.Cut(p.Verb, " "); slices.Contains(groupActions, operator.Action(verb)) {
+			drawn[0].Link, first = with("select", query, "do", verb), cmp.Or(first, operator.Action(verb))
 		}
+		all = append(all, drawn...)
 	}
-	return ""
+	return all, first
 }
 
 // labelCounts is the largest groups of a label. More is how many others there are.
@@ -120,6 +127,7 @@ func (c *Console) list(w http.ResponseWriter, r *http.Request) error {
 	matching := slices.DeleteFunc(slices.Clone(status.Groups), func(g operator.GroupStatus) bool { return !covers(s.Filter, g) })
 	if s.countable() && len(matching) == 1 && matching[0].NeedsPerson {
 		page.Group = &matching[0]
+		page.Advice, page.Suggested = c.adviceWithin(page.Group.NextAction, s.Query)
 	}
 	if s.countable() && !slices.ContainsFunc(s.Filter.States, operation.State.Closed) {
 		for _, g := range matching {

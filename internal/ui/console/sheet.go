@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/reprise/reprise/internal/core/userfile"
@@ -20,8 +18,8 @@ import (
 const (
 	// maxSheet leaves a sheet that was downloaded room to grow, and still be uploaded in one form.
 	maxSheet = maxForm / 2
-	// changesPage is how many of a sheet's changes one page shows.
-	changesPage = 200
+	// sheetChangesPage is how many of a sheet's changes one page shows.
+	sheetChangesPage = 200
 )
 
 type sheetPage struct {
@@ -132,25 +130,4 @@ func (c *Console) checkSheet(w http.ResponseWriter, r *http.Request, page *sheet
 	}
 	g := &group{Selection: preview.Selection, Action: operator.ActionCorrect, From: url.Values{"workflow": {workflow}}, Sheet: preview, SheetStep: step}
 	c.seeOther(w, r, link("group", "key", c.work.groups.put(g)))
-}
-
-// sheetChanges is one page of a sheet's changes. Earlier and Later number the pages beside it, or are empty.
-type sheetChanges struct {
-	Changes        []operator.SheetChange
-	First, Last    int
-	Earlier, Later string
-}
-
-func changesOn(page string, all []operator.SheetChange) sheetChanges {
-	n, _ := strconv.Atoi(cmp.Or(page, "1"))
-	n = max(1, min(n, (len(all)+changesPage-1)/changesPage))
-	from, to := (n-1)*changesPage, min(n*changesPage, len(all))
-	shown := sheetChanges{Changes: all[from:to], First: from + 1, Last: to}
-	if from > 0 {
-		shown.Earlier = strconv.Itoa(n - 1)
-	}
-	if to < len(all) {
-		shown.Later = strconv.Itoa(n + 1)
-	}
-	return shown
 }
