@@ -40,8 +40,7 @@ func (o *Operator) WalkAfter(ctx context.Context, filter operation.Filter, last 
 		}
 		cursor, behind := store.Position(last), false
 		if filter.IDs != nil {
-			at := slices.IndexFunc(filter.IDs, func(id string) bool { return operation.ShortID(id) == last.OperationID })
-			filter.IDs, cursor, behind = filter.IDs[max(0, at):], "", true
+			filter.IDs, cursor, behind = idsFrom(filter.IDs, last.OperationID), "", true
 		}
 		for found, err := range o.records.Candidates(ctx, filter, cursor, walkPage) {
 			// Another workflow's dossier with the same id may come before the last one, or after it.
@@ -52,6 +51,16 @@ func (o *Operator) WalkAfter(ctx context.Context, filter operation.Filter, last 
 			}
 		}
 	}
+}
+
+// idsFrom drops the ids that come before the first, also where they are repeated after it.
+func idsFrom(ids []string, first string) []string {
+	at := slices.IndexFunc(ids, func(id string) bool { return operation.ShortID(id) == first })
+	earlier := map[string]bool{}
+	for _, id := range ids[:max(0, at)] {
+		earlier[operation.ShortID(id)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return earlier[operation.ShortID(id)] })
 }
 
 // Page is part of a listing. Next is the cursor of the rest, or empty at the end.

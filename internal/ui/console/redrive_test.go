@@ -95,7 +95,7 @@ func TestAPartialPreviewStartsOnlyThoseThatItCounted(t *testing.T) {
 	preview := s.Get("redrive").Press("Preview", fixed...).Want(200, "The first 1,000 operations", "The run takes only these 1,000")
 	preview.Press("Count them all", fixed...).Want(200, "1,010 operations would")
 	preview.Press("Start the redrive", fixed...)
-	s.Pass(time.Minute)
+	s.Pass(2 * time.Second)
 	if runs, err := s.Operator.Runs(t.Context(), 10); err != nil || len(runs) != 1 || runs[0].Initial != 1000 {
 		t.Errorf("got %+v, %v", runs, err)
 	}
