@@ -38,6 +38,7 @@ var mayImport = map[string][]string{
 	"shared/failure":      core,
 	"shared/workflow":     engine,
 	"shared/client":       {"shared/client"},
+	"shared/operator":     adapter,
 	"shared/producer":     adapter,
 	"shared/worker":       adapter,
 	"shared/tracing":      engine,

@@ -22,7 +22,7 @@ type SheetPreview struct {
 	// Unchanged counts the rows that ask for nothing new. Their dossiers are left alone.
 	Unchanged int           `json:"unchanged_rows"`
 	Changes   []SheetChange `json:"changes"`
-	Warnings  []advice.Text `json:"-"`
+	Warnings  []advice.Text `json:"warnings,omitempty"`
 
 	step string
 	// byID holds each dossier's part of Changes.
@@ -37,7 +37,7 @@ type SheetChange struct {
 	Before json.RawMessage `json:"before,omitempty"`
 	After  json.RawMessage `json:"after"`
 
-	path []string
+	column column
 }
 
 // SheetError refuses a sheet for what is wrong in its rows. Problems holds the first hundred of Count.
@@ -121,14 +121,13 @@ func (o *Operator) SheetAction(p *SheetPreview, c Correction) (func(context.Cont
 			return nil, err
 		}
 		// The mark does not tell of a step that a rehearsal has run again.
-		if slices.ContainsFunc(changes, func(change SheetChange) bool {
-			present, err := valueAt(content.document, change.path)
-			return err != nil || present != string(change.Before)
-		}) {
-			return nil, refuse(r, "it has changed since you looked; look again first")
+		for _, change := range changes {
+			if present, err := change.column.valueIn(content.document); err != nil || present != string(change.Before) {
+				return nil, refuse(r, "it has changed since you looked; look again first")
+			}
 		}
 		for _, change := range changes {
-			content.document = withValue(content.document, change.path, string(change.After))
+			content.document = withValue(content.document, change.column.path, string(change.After))
 		}
 		own := c
 		own.Replace, t.Mark = content.whole(), o.markOf(r)

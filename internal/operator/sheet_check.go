@@ -101,7 +101,7 @@ func (s *sheetCheck) readRow(ctx context.Context, row *sheetRow) (err error) {
 	d := s.records.Describe(r)
 	row.target, row.group, row.whyNot = AsSeen(d), groupOf(d), WhyNot(ActionCorrect, d, s.Now())
 	for _, c := range s.columns {
-		value, err := valueAt(content.document, c.path)
+		value, err := c.valueIn(content.document)
 		// A copy lets the rest of the document go.
 		row.present = append(row.present, field{strings.Clone(value), err})
 	}
@@ -111,7 +111,7 @@ func (s *sheetCheck) readRow(ctx context.Context, row *sheetRow) (err error) {
 // survey returns what a column says of any of its cells: a value to take a missing type from, and the decimal mark.
 func (s *sheetCheck) survey(j int) (known userfile.Cell) {
 	c := s.columns[j]
-	types, marks := map[userfile.CellType]bool{}, map[byte]bool{}
+	types, marks, edited := map[userfile.CellType]bool{}, map[byte]bool{}, map[byte]bool{}
 	for _, row := range s.rows {
 		if row.unread != nil {
 			continue
@@ -121,14 +121,19 @@ func (s *sheetCheck) survey(j int) (known userfile.Cell) {
 			types[as], known.Like = true, present
 		}
 		// A number that nobody has touched says nothing of how the person writes them.
-		if mark := userfile.DecimalMark(cell); mark != 0 && cell != c.cellOf(present) && !row.stamp.held(c, cell) {
-			marks[mark], known.Decimal = true, mark
+		if mark := userfile.DecimalMark(cell); mark != 0 && !row.stamp.held(c, cell) {
+			if marks[mark], known.Likely = true, mark; cell != c.cellOf(present) {
+				edited[mark], known.Decimal = true, mark
+			}
 		}
 	}
 	if known.Type = c.as; len(types) > 1 {
 		known.Like = ""
 	}
 	if len(marks) > 1 {
+		known.Likely = 0
+	}
+	if len(edited) > 1 {
 		known.Decimal = 0
 	}
 	return known
@@ -137,8 +142,10 @@ func (s *sheetCheck) survey(j int) (known userfile.Cell) {
 func (s *sheetCheck) judge() *SheetPreview {
 	p := &SheetPreview{Selection: &Selection{}, Rows: len(s.rows), Changes: []SheetChange{}, step: s.step, byID: map[string][]SheetChange{}}
 	known, added, groups := make([]userfile.Cell, len(s.columns)), make([]int, len(s.columns)), map[SelectedGroup]int{}
+	isNew := make([]bool, len(s.columns))
 	for j := range s.columns {
 		known[j] = s.survey(j)
+		isNew[j] = !slices.ContainsFunc(s.rows, func(row sheetRow) bool { return row.unread == nil && row.present[j].value != "" })
 	}
 	for _, row := range s.rows {
 		if row.unread != nil {
@@ -149,10 +156,14 @@ func (s *sheetCheck) judge() *SheetPreview {
 		for j, c := range s.columns {
 			before := row.present[j].value
 			after, err := row.value(j, c, known[j])
+			if after != before && isNew[j] && c.as == "" && row.stamp != "" && !row.stamp.covers(c) {
+				err = errors.New("this column was not exported, and none of these dossiers has such a field: " +
+					"start its title with # if it is a note, or end it with a type such as :text to add the field")
+			}
 			if err != nil {
 				s.refuseRow(row, c.title, advice.Words(err.Error()))
 			} else if after != before {
-				change := SheetChange{Row: row.Number, ID: row.target.ID, Field: c.title, After: json.RawMessage(after), path: c.path}
+				change := SheetChange{Row: row.Number, ID: row.target.ID, Field: c.title, After: json.RawMessage(after), column: c}
 				if before == "" {
 					added[j]++
 				} else {
@@ -174,7 +185,7 @@ func (s *sheetCheck) judge() *SheetPreview {
 	}
 	p.Selection.count(groups)
 	for j, c := range s.columns {
-		if added[j] > 0 && !slices.ContainsFunc(s.rows, func(row sheetRow) bool { return row.unread == nil && row.present[j].value != "" }) {
+		if added[j] > 0 && isNew[j] {
 			p.Warnings = append(p.Warnings, advice.Words("none of these dossiers has a field "+c.title+" yet, so it is added; if the column is only a note, start its title with #"))
 		}
 	}

@@ -88,7 +88,7 @@ func checkExport(s *Selection, fields []string) ([]column, error) {
 func exportRow(r *operation.Record, step, document string, columns []column) ([]string, error) {
 	row, stamp := []string{userfile.GuardCell(idCell(r.ID()))}, newStamp(r, step)
 	for _, c := range columns {
-		value, err := valueAt(document, c.path)
+		value, err := c.valueIn(document)
 		if _, ambiguous := errors.AsType[*keyError](err); ambiguous {
 			return nil, refuse(r, "%s: %v", c.title, err)
 		}

@@ -79,14 +79,14 @@ func child(parent, key string) (found gjson.Result) {
 	return found
 }
 
-// valueAt returns the JSON at a path, or nothing for a field that can be added. Its errors say why there can be no such field.
-func valueAt(value string, path []string) (string, error) {
-	for i, key := range path {
+// valueIn returns the JSON at the path, or nothing for a field that can be added. Its errors say why there can be no such field.
+func (c column) valueIn(value string) (string, error) {
+	for i, key := range c.path {
 		parent, found := gjson.Parse(value), child(value, key)
 		_, notIndex := strconv.ParseUint(key, 10, 31)
 		switch {
 		case parent.IsObject():
-			if err := checkKey(parent, path[i:], found.Exists()); err != nil {
+			if err := checkKey(parent, c.path[i:], found.Exists() || c.as != ""); err != nil {
 				return "", err
 			}
 		case parent.IsArray() && !found.Exists():
@@ -104,21 +104,22 @@ func valueAt(value string, path []string) (string, error) {
 // keyError refuses a path that may well mean another of an object's keys.
 type keyError struct{ error }
 
-func checkKey(object gjson.Result, path []string, exists bool) (err error) {
+// checkKey takes the spelling as meant if the key exists, or if its title has a type.
+func checkKey(object gjson.Result, path []string, meant bool) (err error) {
 	rest, folded := strings.Join(path, ".")+".", keyFold.Replace(path[0])
 	object.ForEach(func(k, _ gjson.Result) bool {
 		switch key := k.Str; {
 		case len(key) > len(path[0]) && strings.HasPrefix(rest, key+"."):
 			err = &keyError{fmt.Errorf("there is a key with a dot in it, which a title writes as %s", strings.ReplaceAll(key, ".", `\.`))}
-		case !exists && strings.EqualFold(keyFold.Replace(key), folded):
-			err = &keyError{fmt.Errorf("there is no field %s, but there is %s: spell the title like that", path[0], key)}
+		case !meant && strings.EqualFold(keyFold.Replace(key), folded):
+			err = &keyError{fmt.Errorf("there is no field %s, but there is %s: spell the title like that, or end it with a type such as :text to add another field", path[0], key)}
 		}
 		return err == nil
 	})
 	return err
 }
 
-// withValue sets a path that valueAt has accepted. Every other byte stays, so order and long numbers are kept.
+// withValue sets a path that valueIn has accepted. Every other byte stays, so order and long numbers are kept.
 func withValue(document string, path []string, value string) string {
 	if len(path) == 0 {
 		return value

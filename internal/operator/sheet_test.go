@@ -67,6 +67,7 @@ const richOrder = `{"item":"pen", "cents":100,"to":{"zip":"01067"},"a.b":1,"line
 func TestASheetChangesItsFieldsAndNoOtherByte(t *testing.T) {
 	for sheet, edit := range map[string][2]string{
 		"to.zip\na,01069":       {`"01067"`, `"01069"`},
+		"to.ZIP:text\na,x":      {`"01067"`, `"01067","ZIP":"x"`},
 		"cents\na,5.00":         {"100", "5"},
 		"lines.1.n\na,7":        {`"n":2`, `"n":7`},
 		".lines[0].n\na,null":   {`"n":1`, `"n":null`},
@@ -119,6 +120,9 @@ func TestACellIsUnderstoodFromTheRestOfItsColumn(t *testing.T) {
 	w := newSheets(t, "a", `{"item":"pen","rate":1,"zip":"01067"}`, "b", `{"item":"pen","rate":1}`)
 	w.apply("operation_id;rate;zip\na;1,5;\nb;1.234;10115")
 	world.Equal(t, "b", w.content("b"), `{"item":"pen","rate":1234,"zip":"10115"}`)
+	const withPoints = "operation_id;rate\na;2.5\nb;2,345"
+	world.Equal(t, "the first time and the second", []int{w.apply(withPoints).Done, w.apply(withPoints).Seen()}, []int{2, 0})
+	world.Equal(t, "b", w.content("b"), `{"item":"pen","rate":2345,"zip":"10115"}`)
 }
 
 func TestAnExportComesBackUnchanged(t *testing.T) {
@@ -150,6 +154,7 @@ func TestAStaleSheetRevertsNoCorrection(t *testing.T) {
 		"both changed one field":           {`{"cents":6}`, ",100,", ",5,", "has changed since the export"},
 		"a cell was emptied":               {`{}`, ",100,", ",,", "the cell was emptied"},
 		"the row has another's id":         {`{}`, "\na,", "\nc,", "that of another id"},
+		"a column of remarks was added":    {`{}`, "as_exported\na,pen,100", "Remarks,as_exported\na,pen,100,checked", "if it is a note"},
 		"the type was added later":         {`{}`, "item,cents,as_exported\na,pen", "item:json,cents,as_exported\na,\"\"\"1\"\"\"", `{"item":"1","cents":100}`},
 	} {
 		t.Run(name, func(t *testing.T) {

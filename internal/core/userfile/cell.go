@@ -92,8 +92,9 @@ type Cell struct {
 	Present string
 	// Like is a value of the same field in another row, which stands in if Present has no type.
 	Like string
-	// Decimal is the mark that the column's other numbers show, or zero.
-	Decimal byte
+	// Decimal is the mark that the column's edited numbers show, or zero. Likely is that of all its numbers, and is only
+	// trusted to show that a cell means the present value, as when a sheet is applied again.
+	Decimal, Likely byte
 }
 
 // exactly ends the message of a doubt.
@@ -155,12 +156,15 @@ func (c Cell) json(text string) (string, error) {
 
 func (c Cell) text(text, like string) (string, error) {
 	present := gjson.Parse(c.Present).Str
-	if strings.ContainsFunc(present, fragile) && TypeOf(text) == AsText && json.Valid([]byte(text)) {
+	quoted := TypeOf(text) == AsText && json.Valid([]byte(text))
+	switch {
+	case TypeOf(c.Present) == AsText && (text == present || quoted && gjson.Parse(text).Str == present):
+		return c.Present, nil
+	case quoted && strings.ContainsFunc(present, fragile):
 		// CellOf has written this one as JSON.
 		return text, nil
-	}
-	if text == present && TypeOf(c.Present) == AsText {
-		return c.Present, nil
+	case strings.ContainsFunc(text, fragile):
+		return "", errors.New("the cell holds a control character, such as a terminal's colour code" + exactly)
 	}
 	if cause := rewritten(text, present, gjson.Parse(like).Str); cause != "" {
 		return "", errors.New(cause + exactly)

@@ -34,6 +34,7 @@ func TestACellTakesTheTypeOfItsField(t *testing.T) {
 		{Cell{Text: "1'234.5", Present: "1"}, "1234.5"},
 		{Cell{Text: "1.234", Present: "1", Decimal: ','}, "1234"},
 		{Cell{Text: "1.234", Present: "1", Decimal: '.'}, "1.234"},
+		{Cell{Text: `"ab"`, Present: `"ab"`}, `"ab"`},
 		{Cell{Text: "1.2340", Present: "1"}, "1.234"},
 		{Cell{Text: "1.234", Present: "1.234", Decimal: ','}, "1.234"},
 		{Cell{Text: "5.00", Present: "1"}, "5"},
@@ -58,7 +59,7 @@ func TestACellTakesTheTypeOfItsField(t *testing.T) {
 
 func TestACellInDoubtIsRefusedWithItsCause(t *testing.T) {
 	for cause, cells := range map[string][]Cell{
-		"before decimals or between thousands": {{Text: "1.234", Present: "1"}, {Text: "1,234", Present: "1.5"}},
+		"before decimals or between thousands": {{Text: "1.234", Present: "1", Likely: '.'}, {Text: "1.234", Present: "1234"}, {Text: "1,234", Present: "1.5"}},
 		"the cell is not":                      {{Text: "5 €", Present: "1"}, {Text: "5%", Present: "1"}, {Text: "1.2.3", Present: "1"}, {Text: "01. Mai", Present: "1.5"}},
 		"cannot keep leading zeros":            {{Text: "01067", Present: "1067"}},
 		"scientific notation":                  {{Text: "1.23E+11", Present: "1"}, {Text: "1,23E+11", Present: `"123456789012"`}},
@@ -67,6 +68,7 @@ func TestACellInDoubtIsRefusedWithItsCause(t *testing.T) {
 		"dropped leading zeros":                {{Text: "1067", Present: `"01067"`}, {Text: "1069", Present: `""`, Like: `"01067"`}},
 		"as the same number":                   {{Text: "1.5", Present: `"1.50"`}, {Text: "4917", Present: `"+4917"`}},
 		"as true or false":                     {{Text: "WAHR", Present: `"true"`}},
+		"control character":                    {{Text: "\x1b[32mUlm", Present: `"x"`}},
 		"apostrophe":                           {{Text: "'01067", Present: `"x"`}},
 		"a date of its own": {
 			{Text: "3/1/2026", Present: `"2026-03-01"`}, {Text: "46082", Present: `"2026-03-01"`}, {Text: "01.03.26", Like: `"2026-03-01"`},

@@ -61,6 +61,9 @@ func (c Cell) number(text string) (string, error) {
 	case value == "" || comma != "" && c.Decimal == ',':
 		value = comma
 	case comma != "" && comma != value && c.Decimal == 0:
+		if c.Likely == '.' && equalNumbers(value, c.Present) || c.Likely == ',' && equalNumbers(comma, c.Present) {
+			return c.Present, nil
+		}
 		return "", errors.New("its mark may stand before decimals or between thousands, and no other number in the column tells which: " +
 			"leave out a mark between thousands, or give a fourth decimal")
 	}

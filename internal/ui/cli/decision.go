@@ -26,6 +26,8 @@ type decision struct {
 	action operator.Action
 	// next, if set, is what to do after acting in bulk. See thenRedrive.
 	next func(q operator.Query, idsFrom string, decided map[string][]string) advice.Text
+	// fromSheet, if set, runs in place of all else when the command's --from is given.
+	fromSheet func(d decision, workflow string, dryRun bool) error
 }
 
 // decides completes a command that already has its own flags.
@@ -40,6 +42,11 @@ func (a *app) decides(cmd *cobra.Command, d decision) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		single, pinned := len(args) == 2, cmd.Flags().Changed("revision")
 		switch {
+		case d.fromSheet != nil && cmd.Flags().Changed("from"):
+			if len(args) != 1 || pinned || filters.given() != "" || cmd.Flags().Changed("group-by") {
+				return usagef("--from goes with a WORKFLOW and no ID or filter, since the sheet's rows say which dossiers")
+			}
+			return d.fromSheet(d, args[0], dryRun)
 		case single && filters.given() != "":
 			return usagef("give an ID or filters such as %s, not both", filters.given())
 		case single && cmd.Flags().Changed("group-by"):
@@ -99,6 +106,7 @@ type bulkResult struct {
 	MissingIDs []string                 `json:"missing_ids,omitempty"`
 	DryRun     bool                     `json:"dry_run,omitempty"`
 	operator.Sifted
+	Sheet *operator.SheetPreview `json:"sheet,omitempty"`
 }
 
 func (a *app) decideMany(d decision, q operator.Query, idsFrom string, dryRun bool) error {
@@ -115,7 +123,12 @@ func (a *app) decideMany(d decision, q operator.Query, idsFrom string, dryRun bo
 	a.warnOfSifting(q, selection.Sifted)
 	a.printSelection(selection, d)
 	a.previewGrouping(q, selection.Sifted)
-	if dryRun || selection.Count == 0 {
+	return a.actOn(selection, d, act, result, q, idsFrom)
+}
+
+// actOn asks about a selection that has been shown, acts on it, and completes and prints the result.
+func (a *app) actOn(selection *operator.Selection, d decision, act action, result bulkResult, q operator.Query, idsFrom string) (err error) {
+	if result.DryRun || selection.Count == 0 {
 		return a.print(result, func(*printer) {})
 	}
 	if err := a.confirm(d.verb + " " + count(selection.Count, "dossier") + "?"); err != nil {
@@ -139,12 +152,7 @@ func (a *app) decideMany(d decision, q operator.Query, idsFrom string, dryRun bo
 			p.advice("Next: ", a.advise(d.next(q, idsFrom, decided)))
 		}
 	})
-	for _, warning := range result.Warnings {
-		a.warn(warning)
-	}
-	for _, refusal := range result.Refusals {
-		a.log.advice(a.log.sprintf("%s ", a.log.paint(bad, "refused:")), a.advise(refusal))
-	}
+	a.printRemarks(result.BulkReport)
 	switch {
 	case err != nil:
 		return fmt.Errorf("stopped partway, and the same command goes on from there: %w", err)
@@ -152,6 +160,21 @@ func (a *app) decideMany(d decision, q operator.Query, idsFrom string, dryRun bo
 		return fmt.Errorf("%d of %d refused", result.Refused, selection.Count)
 	}
 	return printErr
+}
+
+func (a *app) printRemarks(result operator.BulkReport) {
+	for _, warning := range result.Warnings {
+		a.warn(warning)
+	}
+	for _, refusal := range result.Refusals {
+		a.log.advice(a.log.sprintf("%s ", a.log.paint(bad, "refused:")), a.advise(refusal))
+	}
+}
+
+func (a *app) warnOfMissing(s *operator.Selection) {
+	if len(s.MissingIDs) > 0 {
+		a.warn(advice.Words("no dossier matches for " + count(len(s.MissingIDs), "id") + ": " + some(s.MissingIDs)))
+	}
 }
 
 // noting is the action, which also lists by workflow the ids of the dossiers that it succeeds on.
@@ -171,9 +194,7 @@ func noting(act action, decided map[string][]string) action {
 
 func (a *app) printSelection(s *operator.Selection, d decision) {
 	const maxGroups = 20
-	if len(s.MissingIDs) > 0 {
-		a.warn(advice.Words("no dossier matches for " + count(len(s.MissingIDs), "id") + ": " + some(s.MissingIDs)))
-	}
+	a.warnOfMissing(s)
 	p := a.talk()
 	if s.Count == 0 {
 		p.line("Nothing that can be %s matches.", d.done)

@@ -19,26 +19,45 @@ const listPage = 100
 func init() { register(groupInspect, listCommand) }
 
 func listCommand(a *app) *cobra.Command {
-	var asCSV bool
+	var asCSV, history bool
+	var fields []string
+	var outputOf string
 	cmd := &cobra.Command{
 		Use:   "list [WORKFLOW] [filters]",
 		Short: "List dossiers, oldest first: the open ones by default",
 		Example: `  reprise list --workflow invoices --family business
   reprise list --state completed,abandoned --since yesterday
   reprise list --older-than 7d --csv > review.csv
-  reprise list --label tenant=acme --where '.total > 1000' --group-by .currency`,
+  reprise list --label tenant=acme --where '.total > 1000' --group-by .currency
+  reprise list invoices --cause 3fa2c1d0 --fields currency,address.zip > sheet.csv
+  reprise list --since 2026-03-01 --history --csv > trail.csv`,
 		Args: arguments(0, 1), ValidArgsFunction: a.workflowThen(cobra.ShellCompDirectiveNoFileComp),
 	}
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV, which --ids-from reads back")
+	cmd.Flags().BoolVar(&history, "history", false, "print each dossier's history, by default of closed ones too")
+	cmd.Flags().StringSliceVar(&fields, "fields", nil, "print these `PATHS` of each input as a sheet for correct --from; the reading is recorded")
+	cmd.Flags().StringVar(&outputOf, "output-of", "", "take --fields from this `STEP`'s saved output")
 	filters := a.addFilters(cmd)
+	cmd.MarkFlagsMutuallyExclusive("history", "fields", "group-by")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if asCSV && a.json {
+		switch err := refuseEmpty(cmd, "fields", "output-of"); {
+		case err != nil:
+			return err
+		case asCSV && a.json:
 			return usagef("give --csv or --json, not both")
+		case fields != nil && a.json:
+			return usagef("--fields prints CSV, so it does not go with --json")
+		case fields == nil && outputOf != "":
+			return usagef("--output-of goes with --fields")
 		}
 		q, err := filters.resolve(a, args)
 		switch {
 		case err != nil:
 			return err
+		case fields != nil:
+			return a.exportSheet(q, outputOf, fields)
+		case history:
+			return a.listHistory(q, asCSV)
 		case q.GroupBy != "":
 			return a.listGroups(q, asCSV)
 		case asCSV:
