@@ -33,6 +33,8 @@ type sheetRow struct {
 	// unread is why the row cannot be judged, and whyNot why its dossier cannot be corrected.
 	unread, whyNot advice.Text
 	present        []field
+	// corrected means that an earlier correction has changed what the sheet is about.
+	corrected bool
 }
 
 // field is JSON, or nothing if it is absent. With an error, it cannot be added either.
@@ -100,6 +102,7 @@ func (s *sheetCheck) readRow(ctx context.Context, row *sheetRow) (err error) {
 	}
 	d := s.records.Describe(r)
 	row.target, row.group, row.whyNot = AsSeen(d), groupOf(d), WhyNot(ActionCorrect, d, s.Now())
+	row.corrected = s.step == "" && r.Input() != r.Received() || s.step != "" && r.Correction().Step == s.step
 	for _, c := range s.columns {
 		value, err := c.valueIn(content.document)
 		// A copy lets the rest of the document go.
@@ -143,6 +146,7 @@ func (s *sheetCheck) judge() *SheetPreview {
 	p := &SheetPreview{Selection: &Selection{}, Rows: len(s.rows), Changes: []SheetChange{}, step: s.step, byID: map[string][]SheetChange{}}
 	known, added, groups := make([]userfile.Cell, len(s.columns)), make([]int, len(s.columns)), map[SelectedGroup]int{}
 	isNew := make([]bool, len(s.columns))
+	var blind []int
 	for j := range s.columns {
 		known[j] = s.survey(j)
 		isNew[j] = !slices.ContainsFunc(s.rows, func(row sheetRow) bool { return row.unread == nil && row.present[j].value != "" })
@@ -181,9 +185,15 @@ func (s *sheetCheck) judge() *SheetPreview {
 			p.Changes, p.byID[row.target.ID] = append(p.Changes, changes...), changes
 			p.Selection.Members = append(p.Selection.Members, row.target)
 			groups[row.group]++
+			if row.corrected && slices.ContainsFunc(changes, func(c SheetChange) bool { return c.Before != nil && !row.stamp.covers(c.column) }) {
+				blind = append(blind, row.Number)
+			}
 		}
 	}
-	p.Selection.count(groups)
+	if p.Selection.count(groups); blind != nil {
+		p.Warnings = append(p.Warnings, advice.Words(fmt.Sprintf("the sheet overwrites values in dossiers that have been corrected before (%d in all, first in row %d), "+
+			"and has no %s to show that it is newer than those corrections", len(blind), blind[0], stampTitle)))
+	}
 	for j, c := range s.columns {
 		if added[j] > 0 && isNew[j] {
 			p.Warnings = append(p.Warnings, advice.Words("none of these dossiers has a field "+c.title+" yet, so it is added; if the column is only a note, start its title with #"))

@@ -177,6 +177,16 @@ func TestAStaleSheetRevertsNoCorrection(t *testing.T) {
 	}
 }
 
+func TestASheetWrittenByHandWarnsBeforeItOverwritesACorrection(t *testing.T) {
+	w := newSheets(t, "a", `{"item":"pen"}`, "b", `{"item":"pen"}`)
+	w.Patch("b", `{"item":"nib"}`)
+	p, err := w.preview("operation_id,item\na,ink\nb,ink")
+	w.OK(err)
+	if p.Selection.Count != 2 || !strings.Contains(fmt.Sprint(p.Warnings), "corrected before (1 in all, first in row 3)") {
+		t.Errorf("%d would change, with the warnings %v", p.Selection.Count, p.Warnings)
+	}
+}
+
 func TestASheetTouchesOnlyWhatItsPreviewShowed(t *testing.T) {
 	w := newSheets(t, "a", `{"item":"pen"}`, "b", `{"item":"pen"}`, "c", `{"item":"ink"}`)
 	p, err := w.preview("operation_id,item\na,ink\nb,ink\nc,ink")

@@ -138,11 +138,13 @@ func (a *app) actOn(selection *operator.Selection, d decision, act action, resul
 	if d.next != nil && byIDs(q, idsFrom) {
 		act = noting(act, decided)
 	}
-	progress := a.progress()
+	// A sheet's preview has counted some as unchanged already.
+	progress, unchanged := a.progress(), result.Unchanged
 	result.BulkReport, err = a.operator.Bulk(a.ctx, selection, act, func(r operator.BulkReport) {
 		progress.show(r.Seen(), selection.Count, "")
 	})
 	progress.clear()
+	result.Unchanged += unchanged
 	printErr := a.print(result, func(p *printer) {
 		p.line("%d %s, %d unchanged, %d refused.", result.Done, d.done, result.Unchanged, result.Refused)
 		if result.Closed > 0 {

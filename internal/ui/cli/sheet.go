@@ -58,9 +58,9 @@ func (a *app) correctFromSheet(d decision, workflow, path string, c operator.Cor
 	if err != nil {
 		return err
 	}
-	a.printChanges(preview, dryRun)
+	a.printSheetChanges(preview, dryRun)
 	s := preview.Selection
-	result := bulkResult{Matched: s.Count, Groups: s.Groups, DryRun: dryRun, Sheet: preview}
+	result := bulkResult{Matched: preview.Rows, BulkReport: operator.BulkReport{Unchanged: preview.Unchanged}, Groups: s.Groups, DryRun: dryRun, Sheet: preview}
 	// Ids that came from a pipe and those of a sheet's changed rows are alike: no flag selects them again.
 	return a.actOn(s, d, act, result, operator.Query{Filter: operation.Filter{Workflow: w.Name}}, "-")
 }
@@ -78,8 +78,8 @@ func (a *app) refuseSheet(wrong *operator.SheetError) error {
 	return fmt.Errorf("nothing was changed, because the sheet has %s", count(wrong.Count, "problem"))
 }
 
-// printChanges shows values as JSON, so that their types can be seen. A dry run shows all, and in full.
-func (a *app) printChanges(preview *operator.SheetPreview, all bool) {
+// printSheetChanges shows values as JSON, so that their types can be seen. A dry run shows all, and in full.
+func (a *app) printSheetChanges(preview *operator.SheetPreview, all bool) {
 	const mostChanges, mostBytes = 50, 80
 	p, shown := a.talk(), preview.Changes
 	if !all || a.json {
