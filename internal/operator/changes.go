@@ -108,15 +108,26 @@ type Comparison struct {
 // FieldSides is a field as JSON, on each side. A side without it is empty.
 type FieldSides struct{ Name, Sent, Other string }
 
-// Compare reads the two sides of an effect's review, as Payload does with Part.Differences.
-func (o *Operator) Compare(ctx context.Context, t Target, step string) (*Comparison, error) {
-	content, _, err := o.Payload(ctx, t, Part{Differences: true, Step: step})
+// Compare reads the two sides of the review of an effect, or else of the first that is in review. The history records
+// the reading before it happens.
+func (o *Operator) Compare(ctx context.Context, t Target, name string) (*Comparison, error) {
+	var step operation.Step
+	_, err := o.recordReading(ctx, t, func(r *operation.Record) (string, error) {
+		compared := r.StepsWhere(func(s operation.Step) bool {
+			return (name == "" || name == s.Name) && (s.InReview() || s.Effect.Comparison.Blob != "" && !r.Failure().Review)
+		})
+		if len(compared) == 0 {
+			return "", refuse(r, "it has no review with two sides to compare")
+		}
+		step = compared[0]
+		return "the two sides of the review of " + step.Name, nil
+	})
 	if err != nil {
-		return nil, err
+		return nil, withoutPermission(err)
 	}
-	var sides operation.Sides
-	if err := json.Unmarshal(content, &sides); err != nil {
-		return nil, fmt.Errorf("the two sides of the review cannot be read: %w", err)
+	sides, err := o.sidesOf(ctx, step)
+	if err != nil {
+		return nil, withoutPermission(err)
 	}
 	other := sides.Found
 	if other == nil {
@@ -132,4 +143,27 @@ func (o *Operator) Compare(ctx context.Context, t Target, step string) (*Compari
 		c.Fields = append(c.Fields, field)
 	}
 	return c, nil
+}
+
+// sidesOf reads the sides that a lookup or a replay stored. After an operator's own finding there are none, so it
+// compares the request with the answer that they gave.
+func (o *Operator) sidesOf(ctx context.Context, step operation.Step) (sides operation.Sides, err error) {
+	if step.Effect.Comparison.Blob != "" {
+		content, err := o.records.Read(ctx, step.Effect.Comparison)
+		if err != nil {
+			return sides, err
+		}
+		err = json.Unmarshal(content, &sides)
+		return sides, err
+	}
+	if sides.Sent, err = o.records.Read(ctx, step.Effect.Request); err != nil {
+		return sides, err
+	}
+	if sides.Found, err = o.records.Read(ctx, step.Output); err != nil {
+		return sides, err
+	}
+	if found := match.Decode(sides.Found); found != nil {
+		sides.Differing = match.Rules{Shared: true}.Differences(match.Decode(sides.Sent), found)
+	}
+	return sides, nil
 }

@@ -70,3 +70,11 @@ func TestEveryActionHasWords(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoredSummaryGetsItsPlainWordsBack(t *testing.T) {
+	const stored = "it failed on version 1 and the current one is 2: choose with --version original or --version current"
+	text := OfSummary(stored)
+	if last := text[len(text)-1]; text.String() != stored || last.Plain != "the original version or the current one" {
+		t.Errorf("got %+v", []Piece(text))
+	}
+}

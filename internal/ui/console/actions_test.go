@@ -149,6 +149,13 @@ func TestAReviewShowsBothSidesOfWhatDiffers(t *testing.T) {
 	form.Press("End the review", "choice", "keep", "note", "n").Want(200, "The choice is recorded")
 }
 
+func TestAReviewComparesTheAnswerThatAnOperatorGave(t *testing.T) {
+	s := consolerig.New(t)
+	s.Unknown("a")
+	s.Get(consolerig.About("reconcile", "invoices", "a")).Press("Record the answer", "finding", "different", "evidence", "in pounds", "output", `{"currency":"GBP"}`).
+		Follow("Resolve").Press("Read both sides").Want(200, `Field Sent At the target currency "EUR" "GBP" Both sides in full`)
+}
+
 func TestAnEffectWithNoUndoSaysSoInTheForm(t *testing.T) {
 	s := consolerig.New(t)
 	s.Changed("a")

@@ -33,6 +33,15 @@ func (c *Console) pieces(text advice.Text) (all []piece) {
 	return all
 }
 
+// plain returns a stored summary or halt message without the flags that it may name.
+func plain(stored string) string {
+	var out strings.Builder
+	for _, p := range advice.OfSummary(stored) {
+		out.WriteString(cmp.Or(p.Plain, p.Text))
+	}
+	return out.String()
+}
+
 // commandLabels names a command's link, by its verb and first flag or by its verb alone. Any other is named by its verb.
 var commandLabels = map[string]string{
 	"list": "the list", "show": "its dossier", "status": "the overview", "signal": "a signal",

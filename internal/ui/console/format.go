@@ -20,7 +20,7 @@ import (
 var functions = template.FuncMap{
 	"link": link, "amend": with, "to": dossierLink,
 	"number": number, "count": count, "span": span, "rate": rate, "percent": percent,
-	"words": words, "sentence": sentence, "command": advice.Command, "problem": advice.OfError, "summary": advice.OfSummary, "visible": visible, "clip": clip,
+	"words": words, "capital": capital, "sentence": sentence, "command": advice.Command, "problem": advice.OfError, "plain": plain, "visible": visible, "clip": clip,
 	"stamp":    func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 	"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"join":     func(items []string) string { return visible(strings.Join(items, ", ")) },
