@@ -86,7 +86,7 @@ func (b browser) open(step chromedp.Action[chromedp.Void]) {
 
 func (b browser) click(text string) {
 	b.t.Helper()
-	b.open(chromedp.Click(`//main//*[self::a or self::button][normalize-space()="` + text + `"]`))
+	b.open(chromedp.Click(`//main//*[self::a or self::button][not(@class="advised")][normalize-space()="` + text + `"]`))
 }
 
 func (b browser) want(expression, text string) {
