@@ -104,7 +104,7 @@ func (c *Console) redrive(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 		if gone, ok := errors.AsType[*redrive.GoneError](err); ok {
-			next.holders, err = holdersOf(gone.Reasons), runRefusal{err}
+			next.holders, err = holdersOf(gone.Reasons), runRefusal{sentence(gone.Advice()).Err()}
 		}
 		next.problem = err
 	}
