@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/reprise/reprise/internal/core/advice"
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/operator"
 )
@@ -103,7 +102,7 @@ func (a *app) printSheetChanges(preview *operator.SheetPreview, all bool) {
 		t.flush()
 	}
 	if more := len(preview.Changes) - len(shown); more > 0 {
-		p.advice("  ", advice.Words(fmt.Sprintf("and %d more, which ", more)).Flag("--dry-run").Words(" lists"))
+		p.line("  and %d more, which --dry-run lists", more)
 	}
 	if preview.Unchanged > 0 {
 		p.line("No change in %d of %s.", preview.Unchanged, count(preview.Rows, "row"))
