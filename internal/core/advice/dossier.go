@@ -162,3 +162,8 @@ func NotAStep(name string) Text {
 func NoSuchOperation(workflow string) Text {
 	return Words("no such operation; ").On(Scope{Workflow: workflow}, "list").Words(" shows the open ones")
 }
+
+// AsksForApproval reports whether stored words are those of Approve.
+func AsksForApproval(stored string) bool { return strings.Contains(stored, askAnother) }
+
+const askAnother = "have someone else run "

@@ -69,7 +69,7 @@ func (d *Dossier) Advice() advice.Text {
 	}
 	if d.NeedsPerson {
 		// Another release chose the words, and may have written the id so that a shell or a flag takes it apart.
-		return d.ownersAction(d.InReview(), strings.Contains(stored, "`reprise approve ")).Text()
+		return d.ownersAction(d.InReview(), advice.AsksForApproval(stored)).Text()
 	}
 	return advice.Words(stored)
 }
