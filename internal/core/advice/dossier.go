@@ -81,7 +81,7 @@ func (n Next) action() Text {
 	case Reconcile:
 		return Words("check the target, then ").On(scope, "reconcile", "--absent|--present|--different --evidence TEXT")
 	case Approve:
-		return Text{}.Either("have someone else run ", "have someone else ").On(scope, "approve")
+		return Text{}.Either(askAnother, "have someone else ").On(scope, "approve")
 	case Redrive:
 		return Words("replay with ").On(cause, "redrive start")
 	case MendLookup:
