@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/core/config"
+	"github.com/reprise/reprise/internal/core/message"
 	op "github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/engine/redrive"
 	"github.com/reprise/reprise/internal/engine/sweeper"
@@ -213,6 +214,16 @@ func TestAMovedEffectIsNeverSentTwice(t *testing.T) {
 		w.Redrive(world.Fixed)
 		s.WantCharged(t, "pen", "pen", "ink", "ink")
 	})
+}
+
+func TestACollectedEventKeepsItsOwnID(t *testing.T) {
+	w, s := world.NewShop(t, "source: {sns: 'arn:aws:sns:eu-west-1:111122223333:t'}")
+	handler, effects := checkout(s)
+	event := `{"Type":"Notification","MessageId":"event-1","TopicArn":"arn:aws:sns:eu-west-1:111122223333:t","Message":"{\"item\":\"pen\"}"}`
+	w.OK(w.Env.Queues.Send(w.Ctx, port.WorkQueue(w.Name), []message.Outgoing{{Body: event}})[0])
+	renameShop(w, true, handler, effects...)
+	w.OK(moveAll(w))
+	w.Want("event-1", op.Quarantined, op.CodeWorkflowGone)
 }
 
 func TestAMoveTakesASignalAlong(t *testing.T) {

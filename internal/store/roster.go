@@ -52,7 +52,7 @@ type rosterEntry struct {
 // entryOf leaves out the environment and the requests, which may hold secrets.
 func entryOf(w *config.Workflow) rosterEntry {
 	return rosterEntry{Format: operation.Format, Adopted: !w.Parts().Worker, Settings: &config.Workflow{
-		Owner: w.Owner, IDFrom: w.IDFrom, Split: w.Split, Deadline: w.Deadline, DeadlineFrom: w.DeadlineFrom,
+		Owner: w.Owner, Source: w.Source, IDFrom: w.IDFrom, Split: w.Split, Deadline: w.Deadline, DeadlineFrom: w.DeadlineFrom,
 		Ordering: w.Ordering, Sensitive: w.Sensitive, KeepOnly: w.KeepOnly, Labels: w.Labels,
 	}}
 }
