@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise/internal/store/port"
 )
 
-// Status is what needs someone. It comes from counters, so its cost does not grow with the backlog.
+// Status is what needs someone. It comes from counters, and a bounded Census, so its cost does not grow with the backlog.
 type Status struct {
 	Open        int64 `json:"open"`
 	NeedsPerson int64 `json:"needs_person"`

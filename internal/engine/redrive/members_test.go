@@ -1,6 +1,8 @@
 package redrive_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/internal/engine/redrive"
 	"github.com/reprise/reprise/internal/operator"
+	"github.com/reprise/reprise/internal/store/port"
 	"github.com/reprise/reprise/shared/failure"
 )
 
@@ -177,4 +180,30 @@ func TestRunsAreListedInPages(t *testing.T) {
 			t.Errorf("in pages of %d: %v, with %d pages too few", size, got, pages)
 		}
 	}
+}
+
+// viewer is a store under the viewer's policy, as far as a run's pages go.
+type viewer struct{ port.Store }
+
+func (v viewer) GetMany(ctx context.Context, keys []port.Key) (map[port.Key]port.Item, error) {
+	if keys[0].Table == port.Idempotency {
+		return nil, errors.New("access denied")
+	}
+	return v.Store.GetMany(ctx, keys)
+}
+
+func TestAViewerIsToldWhatListingMembersTakes(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, settings)
+	s.quarantine(3)
+	s.refuse = func(payment) error { return errDenied }
+	run := s.finish(s.start(fixed), redrive.Halted, "").RunID
+	s.Env.Store = viewer{s.Env.Store}
+	_, err := s.Operator.RunMembers(t.Context(), run, redrive.MemberQuery{}, 1)
+	if text := fmt.Sprint(err); !strings.Contains(text, "operator policy") || !strings.Contains(text, "`reprise list --run "+run) {
+		t.Errorf("listing them gave %v", err)
+	}
+	status, err := s.Operator.Status(t.Context(), "")
+	s.must(err)
+	equal(t, "held, in a viewer's status", status.Groups[0].Held, true)
 }
