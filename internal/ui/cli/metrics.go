@@ -51,7 +51,7 @@ func printMetrics(p *printer, m *operator.Metrics) {
 		return
 	}
 	p.line("")
-	t := p.table("", "DAY", "WORKFLOW", "COMPLETED", "BY REDRIVE", "ITEMS", "WAITS", "FAILED", "MODEL TOKENS", "COST", "TOKENS SAVED")
+	t := p.table("", "DAY", "WORKFLOW", "COMPLETED", "BY REDRIVE", "ITEMS", "WAITS", "FAILED ATTEMPTS", "MODEL TOKENS", "COST", "TOKENS SAVED")
 	for _, d := range m.Daily {
 		t.row(d.Day, d.Workflow, d.Completed, d.Replay.Completed, d.Items, d.Waits, d.Failed, d.ModelTokens, fmt.Sprintf("%.4f", d.ModelCost), d.TokensSaved)
 	}
