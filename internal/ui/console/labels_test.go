@@ -17,7 +17,7 @@ func TestLabelsAreShownCountedAndKeptAsAFilter(t *testing.T) {
 		Follow("other 1").Want(200, "1 dossier on this page")
 	// The advice for the whole cause would name a wider set than the page shows.
 	list := s.Get(consolerig.About("dossier", "invoices", "a")).Follow("<i>a&b=c").Want(200, "2 dossiers on this page").Without("reprise correct")
-	list.Follow("Redrive these…").Press("Preview", "fixed", "mended").Want(200, "2 operations would be replayed")
+	list.Follow("Redrive all that match…").Press("Preview", "fixed", "mended").Want(200, "2 operations would be replayed")
 
 	s.Get("dossiers?label=tenant%3Dx").Want(400, `no label "tenant"`)
 	s.Get("dossiers?label=customer").Want(400, "NAME=VALUE")
