@@ -47,7 +47,10 @@ func TestABranchThatWasRefusedIsNotSentBesideTheOther(t *testing.T) {
 			w.Settle()
 			for _, note := range c.notes {
 				w.Patch("a", `{"note":"`+note+`"}`)
-				w.Redrive(world.Ready)
+				if run := w.Redrive(world.Ready); run.Status == redrive.Halted {
+					_, err := w.Operator.CancelRun(w.Ctx, run.RunID)
+					w.OK(err)
+				}
 				w.Settle()
 			}
 			world.Equal(t, "step", w.Want("a", op.Quarantined, op.CodeEffectNotMet).FailedStep, c.stands)
