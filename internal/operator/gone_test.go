@@ -183,6 +183,9 @@ func TestAMovedEffectIsNeverSentTwice(t *testing.T) {
 		preview, err := w.Operator.PreviewRedrive(w.Ctx, world.Fixed, 0)
 		w.OK(err)
 		world.Equal(t, "the state, and how many a redrive takes", []any{w.Show("a").CurrentState, preview.Eligible}, []any{op.NeedsReconciliation, 0})
+		if _, err := w.Operator.Ask(w.Ctx, w.Target("a")); err == nil {
+			t.Error("the new workflow's lookup was believed")
+		}
 		w.Done(w.Verdict("a", op.Matching))
 		w.Redrive(world.Fixed)
 		world.Equal(t, "calls", s.Names(), []string{"quote", "charge", "ship"})
@@ -253,4 +256,27 @@ func TestAMoveThatIsNotSafeIsRefused(t *testing.T) {
 		prepare(w)
 		w.RefusedWith(reason)(w.Operator.Move(w.Ctx, inShop("failed"), "store"))
 	}
+}
+
+func TestAMapAndItsItemsAreNotMoved(t *testing.T) {
+	w, _ := world.NewShop(t, "")
+	line := &workflow.Item[int, bool]{Name: "line", Do: func(ctx context.Context, _ int) (bool, error) {
+		return workflow.Await[bool](ctx, "ok", time.Hour)
+	}}
+	handler := func(ctx context.Context, _ world.Order) (world.Receipt, error) {
+		_, err := workflow.Map(ctx, "lines", []int{1}, line, workflow.Limits{})
+		return world.Receipt{}, err
+	}
+	w.Deploy(workflow.New(workflow.Spec{Name: "shop", Version: "1", Items: []workflow.AnyItem{line}}, handler))
+	w.Order("a")
+	w.Pump()
+	renameShop(w, true, handler)
+	collected, err := w.Operator.Collect(w.Ctx, "shop")
+	world.Equal(t, "collected", []any{collected.Waits, err}, []any{2, nil})
+	for _, d := range w.Dossiers() {
+		w.RefusedWith("a Map and its items")(w.Operator.Move(w.Ctx, operator.AsSeen(d), "store"))
+		w.Done(w.Operator.Abandon(w.Ctx, operator.AsSeen(d), operator.Abandonment{Reason: "old"}))
+	}
+	gone, err := w.Operator.Gone(w.Ctx)
+	world.Equal(t, "what is left", []any{len(gone), err}, []any{0, nil})
 }

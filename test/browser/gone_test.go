@@ -28,7 +28,7 @@ func TestBrowserClosesAndMovesTheWorkOfAWorkflowThatIsGone(t *testing.T) {
 	b.inspect("gone-overview")
 	b.do(chromedp.Navigate(server.URL + s.Base + consolerig.About("dossier", "invoices", "INV-1")))
 	b.inspect("gone-dossier")
-	b.click("Abandon")
+	b.open(chromedp.Click(`//*[@class="buttons"]/a[normalize-space()="Abandon"]`))
 	b.do(chromedp.SendKeys(`//input[@name="reason"]`, "withdrawn"), chromedp.Click(`//input[@name="confirm"]`))
 	b.open(chromedp.Click(`//button[@class="danger"]`))
 	b.want("document.body.innerText", "The operation is abandoned")

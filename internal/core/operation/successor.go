@@ -28,6 +28,9 @@ func (d *Dossier) MarkGone() {
 	}
 }
 
+// WasMoved reports whether the record is the successor of one in another workflow.
+func (r *Record) WasMoved() bool { return r.data.KeysOf != "" }
+
 // keySource is the handle that the operation's idempotency keys are made from.
 func (r *Record) keySource() Handle { return cmp.Or(r.data.KeysOf, r.Handle()) }
 

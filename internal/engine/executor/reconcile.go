@@ -98,6 +98,8 @@ func (in *invocation) checkAsk(e *Effect, r *operation.Record, step operation.St
 	switch now := in.env.Now(); {
 	case e == nil || e.Lookup == nil && e.DedupWindow == 0:
 		return refusef("no deployed version can look up effect %s", step.Name)
+	case r.WasMoved() && !step.Effect.HasLookup && step.Effect.ResendUntil == 0:
+		return refusef("effect %s was sent by another workflow, whose target may not be this one's", step.Name)
 	case e.Lookup != nil && now.Before(step.Effect.Settled.Time()):
 		return refusef("effect %s may still land until %s", step.Name, step.Effect.Settled.Time().Format(time.RFC3339))
 	case e.Lookup == nil && !r.MayResend(step, now):

@@ -79,7 +79,7 @@ func pageOf(p advice.Piece) string {
 		}
 		return many("select", "do", p.Verb)
 	case "move", "collect":
-		return link("gone", "workflow", s.Workflow)
+		return one("gone")
 	case "list":
 		return many("dossiers")
 	case "show":

@@ -16,7 +16,8 @@ const movedAtOnce = 1000
 
 // gonePage is the work of a workflow that is no longer deployed.
 type gonePage struct {
-	Workflow string
+	// ID, if set, is the only dossier to move.
+	Workflow, ID string
 	// Left is nil once nothing is.
 	Left *operator.Gone
 	*operator.Selection
@@ -40,7 +41,11 @@ func (c *Console) loadGone(r *http.Request) (*gonePage, error) {
 	if i := slices.IndexFunc(gone, func(g operator.Gone) bool { return g.Name == name }); i >= 0 {
 		page.Left = &gone[i]
 	}
-	if page.Selection, err = c.operator.Select(r.Context(), operation.Filter{Workflow: name, Limit: movedAtOnce}); err != nil {
+	filter := operation.Filter{Workflow: name, Limit: movedAtOnce}
+	if page.ID = r.URL.Query().Get("id"); page.ID != "" {
+		filter.IDs = []string{page.ID}
+	}
+	if page.Selection, err = c.operator.Select(r.Context(), filter); err != nil {
 		return nil, err
 	}
 	var marks []string

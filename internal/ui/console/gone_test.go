@@ -21,7 +21,8 @@ func TestTheWorkOfAWorkflowThatIsGoneIsMovedAsShown(t *testing.T) {
 	s.Get("dossiers?workflow=invoices").Want(http.StatusOK, "2 dossiers")
 	s.Get(consolerig.About("dossier", "invoices", "a")).Want(http.StatusOK, "no longer deployed")
 	before := s.Get("").Want(http.StatusOK, "2 open dossiers and 1 queued message").Follow("Move or close them")
-	after := before.Press("Collect").Want(http.StatusOK, "Opened 1 dossier", "3 dossiers")
+	before.Press("Collect").Want(http.StatusOK, "Opened 1 dossier", "3 dossiers")
 	before.Press("Move", "to", "bills").Want(http.StatusBadRequest, "nothing was moved")
-	after.Press("Move", "to", "bills").Want(http.StatusOK, "Moved 3 dossiers to bills", "no work left")
+	s.Get(consolerig.About("dossier", "invoices", "a")).Follow("Move").Press("Move", "to", "bills").Want(http.StatusOK, "Moved 1 dossier to bills").
+		Press("Move", "to", "bills").Want(http.StatusOK, "Moved 2 dossiers to bills", "no work left")
 }
