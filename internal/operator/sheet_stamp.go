@@ -38,4 +38,6 @@ func (s stamp) belongsTo(r *operation.Record, step string) bool {
 func (s stamp) covers(c column) bool { return strings.Contains(string(s), c.stampKey()) }
 
 // held reports whether the export had this cell in the column.
-func (s stamp) held(c column, cell string) bool { return strings.Contains(string(s), string(c.stamp(cell))) }
+func (s stamp) held(c column, cell string) bool {
+	return strings.Contains(string(s), string(c.stamp(cell)))
+}

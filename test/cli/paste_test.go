@@ -87,12 +87,14 @@ var (
 )
 
 // paste runs a printed command through a shell as someone else, and checks that it changes exactly those dossiers.
-func (t terminal) paste(command string, want ...string) {
+// It returns what that printed.
+func (t terminal) paste(command string, want ...string) string {
 	t.Helper()
 	before := t.dossiers()
 	shell := exec.CommandContext(t.Context(), "sh", "-c", blanks.Replace(command))
 	shell.Dir, shell.Env = filepath.Dir(t.dir), []string{"PATH=" + os.Getenv("PATH"), "REPRISE_OPERATOR=" + strings.Fields(command)[1]}
-	if out, err := shell.CombinedOutput(); err != nil {
+	out, err := shell.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, out)
 	}
 	changed := t.dossiers()
@@ -100,6 +102,7 @@ func (t terminal) paste(command string, want ...string) {
 	if got := slices.Sorted(maps.Keys(changed)); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Fatalf("%s changed %q, want %q", command, got, want)
 	}
+	return string(out)
 }
 
 // failAll starts a stack whose target gives every delivery that status, and fails an operation for each id.
@@ -168,6 +171,7 @@ func TestAPastedCommandChangesOnlyItsOwnGroup(test *testing.T) {
 				members = append(members, id)
 			}
 		}
-		t.paste(t.firstCommand("correct", group.Get("next_action").Str)+" --yes --dir "+`"it's a stack"`, members...)
+		next := t.paste(t.firstCommand("correct", group.Get("next_action").Str)+" --yes --dir "+`"it's a stack"`, members...)
+		t.paste(t.firstCommand("approve", next)+" --yes", members...)
 	}
 }

@@ -11,10 +11,12 @@ import (
 	"sync"
 	"testing"
 
+	sdkconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/examples/standin"
 	"github.com/reprise/reprise/internal/adapter/aws/stack"
+	"github.com/reprise/reprise/shared/operator"
 )
 
 var buildCLI = sync.OnceValues(func() (string, error) {
@@ -57,6 +59,11 @@ func TestTheCommandLineWorksOnADeployedStack(t *testing.T) {
 		t.Errorf("payload printed %s", payload)
 	}
 	f.reprise("Operator+PayloadReader", "", "correct", f.name, "b", "--patch", `{"account":"open"}`, "--note", "The account has moved")
+	sheet := f.reprise("Operator+PayloadReader", "", "list", f.name, "--fields", "account")
+	f.reprise("Operator+PayloadReader", strings.Replace(sheet, ",open,", ",01067,", 1), "correct", f.name, "--from", "-", "--note", "From the bank", "--yes")
+	if changes := f.reprise("Operator+PayloadReader", "", "payload", f.name, "b", "--changes"); !strings.Contains(changes, `"01067"`) {
+		t.Errorf("the changes are\n%s", changes)
+	}
 	run := gjson.Parse(f.reprise("Operator", "", "redrive", "start", "--workflow", f.name, "--wait", "--yes", "--json"))
 	if run.Get("status").Str != "completed" || run.Get("initial").Int() != 1 || run.Get("completed").Int() != 1 {
 		t.Errorf("the run ended in %s", run)
@@ -64,6 +71,14 @@ func TestTheCommandLineWorksOnADeployedStack(t *testing.T) {
 	f.awaitTarget(2)
 	f.reprise("Viewer", "", "redrive", "status", run.Get("run_id").Str)
 	f.reprise("Viewer", "", "redrive", "list")
+	f.reprise("Viewer", "", "list", f.name, "--history")
+	if members := f.reprise("Operator", "", "redrive", "members", run.Get("run_id").Str, "--json"); gjson.Get(members, "run_outcome").Str != "completed" {
+		t.Errorf("the members are %s", members)
+	}
+	client := must(operator.OpenStack(t.Context(), stackName, sdkconfig.WithBaseEndpoint(audits["Viewer"].URL)))(t)
+	if found := must(client.Select(t.Context(), operator.Filter{Workflow: f.name, States: []operator.State{operator.Completed}}))(t); len(found) != 1 {
+		t.Errorf("a program finds %+v", found)
+	}
 
 	shown := f.reprise("Viewer", "", "show", f.name, "b", "--json")
 	identity := must(stack.Identity(t.Context()))(t)

@@ -3,6 +3,7 @@ package recovery
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -91,4 +92,37 @@ func TestSafetyRule16AHaltedRunKeepsItsFailures(t *testing.T) {
 	_, err = w.Operator.CancelRun(w.Ctx, halted.RunID)
 	w.OK(err)
 	world.Equal(t, "completed once it is cancelled", w.Redrive(world.Fixed).Completed, 2)
+}
+
+func TestAPreviewStartsOneRunHoweverOftenItIsStarted(t *testing.T) {
+	w, _ := world.Refused(t, "", "a", "b", "c")
+	request := pinned(w, world.Fixed)
+	w.Patch("c", `{"cents":5}`)
+	id := w.StartRun(request)
+	world.Equal(t, "a second start", w.StartRun(request), id)
+	run := w.AwaitRun(id)
+	world.Equal(t, "completed and dropped", []int{run.Completed, run.Dropped}, []int{2, 1})
+	world.Equal(t, "a late start", w.StartRun(request), id)
+}
+
+func TestAResumeAnswersOnlyTheHaltThatWasSeen(t *testing.T) {
+	w, s := world.Refused(t, "", "a")
+	s.Fail("charge", world.ErrDenied)
+	s.Fail("charge", world.ErrDenied)
+	halted := w.Redrive(world.Fixed)
+	w.Clock.Advance(time.Minute)
+	how := redrive.Resumption{Seen: halted.Stop.At}
+	_, err := w.Operator.ResumeRun(w.Ctx, halted.RunID, how)
+	w.OK(err)
+	world.Equal(t, "status", w.AwaitRun(halted.RunID).Status, redrive.Halted)
+	if _, err := w.Operator.ResumeRun(w.Ctx, halted.RunID, how); err == nil || !strings.Contains(err.Error(), "stopped again") {
+		t.Errorf("the second resume gave %v", err)
+	}
+}
+
+func TestAdviceLeadsThroughAnApproval(t *testing.T) {
+	w, _ := world.Refused(t, "require_approval: true", "a")
+	status, err := w.Operator.Status(w.Ctx, "")
+	w.OK(err)
+	world.Equal(t, "the first command", []string{status.Groups[0].NextAction[1].Verb, w.Show("a").Advice()[1].Verb}, []string{"correct", "correct"})
 }

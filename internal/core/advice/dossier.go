@@ -38,6 +38,7 @@ const (
 	CorrectOutput
 	RaiseCap
 	MoveOrAbandon
+	MendForApproval
 )
 
 var automatic = map[Action]string{
@@ -116,6 +117,8 @@ func (n Next) action() Text {
 			Words(", or ").On(scope, "correct", "--rerun-step", n.step(), "--note TEXT").Words(", or abandon")
 	case CorrectData:
 		return On(scope, "correct", "--patch JSON --note TEXT").Words(", or abandon").Add(n.orOutput())
+	case MendForApproval:
+		return Words("mend the cause and record that with ").On(scope, "correct", "--note TEXT").Words(", so that someone else can approve it").Add(n.orOutput())
 	case MendCause:
 		return Words("mend the cause, then ").On(cause, "redrive start", "--fixed NOTE").Add(n.orOutput())
 	}

@@ -63,7 +63,10 @@ func NothingLeft(reasons map[Obstacle]int) Text {
 // Text returns the obstacle as words and commands. One that this build does not
 // know is shown as it was stored.
 func (o Obstacle) Text() Text {
-	if text, known := obstacles[o]; known {
+	if o == Unapproved {
+		// Its stored words are a key that programs read, and speak as if none had been corrected.
+		return Words("not approved: have someone else ").Command("approve").Words(", after ").Command("correct").Words(" for any that is quarantined")
+	} else if text, known := obstacles[o]; known {
 		return text
 	} else if run := o.Holder(); run != "" {
 		return Words(heldPrefix+run+": see ").On(Scope{Run: run}, "redrive status")

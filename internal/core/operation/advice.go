@@ -93,7 +93,7 @@ func (d *Dossier) ownersAction(inReview, unapproved bool) advice.Next {
 	}
 	next := advice.Next{Action: g.Action(unapproved), Scope: advice.Scope{Workflow: d.WorkflowName, ID: d.OperationID, Cause: d.Cause}}
 	next.Outputs = d.OutputsAtIssue
-	if blamed := d.FailedStep != "" && len(next.Outputs) > 0; blamed && (next.Action == advice.CorrectData || next.Action == advice.MendCause) {
+	if blamed := d.FailedStep != "" && len(next.Outputs) > 0; blamed && (next.Action == advice.CorrectData || next.Action == advice.MendCause || next.Action == advice.MendForApproval) {
 		next.Action = advice.CorrectOutput
 	}
 	if isEmptyBlob(d.InputReference) && !g.Unknown {
@@ -139,6 +139,9 @@ func (g Group) Action(unapproved bool) advice.Action {
 		return remedy
 	case g.Family == failure.FamilyBusiness || g.Family == failure.FamilyContent:
 		return advice.CorrectData
+	case unapproved:
+		// A redrive's own note would come after any approval, and withdraw it.
+		return advice.MendForApproval
 	}
 	return advice.MendCause
 }

@@ -91,7 +91,7 @@ func (r *Record) Successor(to *config.Workflow, copies map[string]string, act Ac
 	switch reason := "moved from workflow " + was.Workflow; {
 	case next.HasUnsettled():
 		next.Move(NeedsReconciliation, act, reason)
-	case r.NeedsPerson() && (from.State == Corrected || from.State == ReplayReady):
+	case from.State == Corrected || from.State == ReplayReady:
 		next.Move(Quarantined, act, reason)
 		next.Move(Corrected, act, "it was "+string(from.State)+" before it was moved")
 	default:

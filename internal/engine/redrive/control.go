@@ -19,9 +19,32 @@ import (
 // maxInlineIDs is the most ids that a run keeps in its own item.
 const maxInlineIDs = 50
 
-// Start creates a run and its first execution.
+func newRunID(env *store.Env) string {
+	return env.Now().Format("20060102-150405-") + operation.Digest(env.NewToken())[:6]
+}
+
+// Start creates a run and its first execution. For a pinned request that has been started, it returns that run.
 func Start(ctx context.Context, env *store.Env, request Request, by string) (*Run, error) {
-	id := env.Now().Format("20060102-150405-") + operation.Digest(env.NewToken())[:6]
+	if request.RunID == "" {
+		return create(ctx, env, newRunID(env), request, by)
+	}
+	run, err := Load(ctx, env, request.RunID)
+	if errors.Is(err, port.ErrNotFound) {
+		if run, err = create(ctx, env, request.RunID, request, by); run != nil {
+			return run, err
+		}
+		// Another start of it may have won, and taken its operations.
+		if run, _ = Load(ctx, env, request.RunID); run != nil {
+			err = nil
+		}
+	}
+	if err != nil || run.Status != Running {
+		return run, err
+	}
+	return run, startExecution(ctx, env, run)
+}
+
+func create(ctx context.Context, env *store.Env, id string, request Request, by string) (*Run, error) {
 	run, err := newRun(env, id, request, by)
 	if err != nil {
 		return nil, err
@@ -63,7 +86,7 @@ func newRun(env *store.Env, id string, request Request, by string) (*Run, error)
 	}
 	return &Run{
 		Format: format, ID: id, Status: Running, StartedBy: by, CreatedAt: env.Now(),
-		Request: request, Phase: port.PhaseFreeze, Accepted: request.Accept,
+		Request: request, Phase: port.PhaseFreeze, Accepted: request.Accept, Previewed: len(request.Shown),
 	}, nil
 }
 

@@ -33,6 +33,7 @@ type Preview struct {
 
 	// marks and ids are those of the eligible ones.
 	marks, ids []string
+	runID      string
 }
 
 // CausePreview is a cause, and what the real worker says of one of its members.
@@ -72,7 +73,7 @@ func MakePreview(ctx context.Context, env *store.Env, request Request, enough in
 		return nil, err
 	}
 	s, limit := newSelector(env, request, ""), request.Filter.Limit
-	p := &Preview{AsOf: request.AsOf}
+	p := &Preview{AsOf: request.AsOf, runID: newRunID(env)}
 	var causes []Cause
 	samples := map[string]*operation.Record{}
 	// Each member of a FIFO group brings up the whole group again, so remember

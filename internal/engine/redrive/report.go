@@ -51,6 +51,8 @@ type Report struct {
 	Filter operation.Filter `json:"filter,omitzero"`
 	ByIDs  bool             `json:"by_ids,omitempty"`
 	Fixed  string           `json:"fixed,omitempty"`
+	// Dropped counts the previewed operations that did not join, since they had changed or been taken.
+	Dropped int `json:"dropped,omitempty"`
 	// HeldBy counts the matches that did not join because other runs held them, by run.
 	HeldBy map[string]int `json:"held_by,omitempty"`
 
@@ -84,6 +86,9 @@ func (r *Run) Report(now time.Time) Report {
 		DurationSeconds: r.UpdatedAt.Sub(r.CreatedAt).Seconds(), Executions: r.Executions,
 		Causes: slices.Clone(r.Causes), Stages: r.Stages, Halt: r.Halt, HeldBy: r.HeldBy,
 		Filter: r.Request.Filter, ByIDs: r.IDs != "" || r.Request.Filter.IDs != nil, Fixed: r.Request.Fixed,
+	}
+	if r.Phase != port.PhaseFreeze || r.Retry != nil {
+		report.Dropped = max(0, r.Previewed-r.Initial)
 	}
 	if report.Filter.IDs = nil; !r.StoppedAt.IsZero() {
 		report.DurationSeconds = r.StoppedAt.Sub(r.CreatedAt).Seconds()

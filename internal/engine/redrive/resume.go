@@ -18,6 +18,8 @@ import (
 // Resumption is how an operator lets a run go on.
 type Resumption struct {
 	By string
+	// Seen, if set, is the time of the stop that the operator answers. A run that has stopped again since is refused.
+	Seen time.Time
 	// AcceptCodes no longer halt the run. Members that failed with them stay failed.
 	AcceptCodes []string
 	// Fixed is the note of the correction with which the other failed members are tried again.
@@ -38,6 +40,8 @@ func Resume(ctx context.Context, env *store.Env, id string, how Resumption) (*Ru
 			return nil, err
 		case run.Status.Ended():
 			return nil, fmt.Errorf("run %s is %s: start a new one", run.ID, run.Status)
+		case !how.Seen.IsZero() && run.Stop != nil && !run.Stop.At.Equal(how.Seen):
+			return nil, fmt.Errorf("run %s has stopped again since you looked: read why first", run.ID)
 		case alive && (run.Stop != nil || run.StopRequest != nil):
 			return nil, fmt.Errorf("run %s is still stopping: try again in a few seconds", run.ID)
 		case alive && (len(how.AcceptCodes) > 0 || how.Version != "" || how.Fixed != "" || how.SkipFailed):

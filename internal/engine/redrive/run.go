@@ -24,6 +24,8 @@ type Request struct {
 	Settings config.Redrive `json:"settings"`
 	// Shown, if not nil, holds the mark of each dossier that may join. See Preview.Pin.
 	Shown []string `json:"-"`
+	// RunID, if set, is the id that the run gets, so that starting it again starts no other.
+	RunID string `json:"-"`
 	// SharedIDs means that only Shown tells which workflow's operation each of the filter's ids is.
 	SharedIDs bool `json:"-"`
 	// Accept lists failure codes that never halt the run.
@@ -62,6 +64,8 @@ type Run struct {
 	IDs string `json:"ids,omitempty"`
 	// Shown is the blob that holds the request's. A reader of format 1 goes by the filter and AsOf alone.
 	Shown string `json:"shown,omitempty"`
+	// Previewed is how many operations the preview counted, if the run had one.
+	Previewed int `json:"previewed,omitempty"`
 
 	Phase port.Phase `json:"phase"`
 	// Execution is the only one that may advance the run. Rounds counts its calls.

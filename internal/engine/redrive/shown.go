@@ -10,7 +10,7 @@ import (
 
 // Pin confines the previewed request to the operations that the preview counted, as they were then.
 func (p *Preview) Pin(request Request) Request {
-	request.AsOf, request.Shown = p.AsOf, append([]string{}, p.marks...)
+	request.RunID, request.AsOf, request.Shown = p.runID, p.AsOf, append([]string{}, p.marks...)
 	if request.Filter.Limit > 0 || p.Partial {
 		// The ids spare the run a walk of all that the filter matches.
 		request.Filter.IDs = append([]string{}, p.ids...)

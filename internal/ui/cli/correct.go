@@ -67,7 +67,7 @@ replaces, and an empty one changes nothing. Every row is checked before any is a
 		return err
 	}
 	return a.decides(cmd, decision{
-		verb: "Correct", done: "corrected", next: thenRedrive,
+		verb: "Correct", done: "corrected", next: a.thenApprove,
 		action: operator.ActionCorrect,
 		prepare: func(one *operator.Target, filter *operation.Filter) (action, error) {
 			if err := check(); err != nil {

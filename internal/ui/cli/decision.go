@@ -135,7 +135,7 @@ func (a *app) actOn(selection *operator.Selection, d decision, act action, resul
 		return err
 	}
 	decided := map[string][]string{}
-	if d.next != nil && byIDs(q, idsFrom) {
+	if d.next != nil {
 		act = noting(act, decided)
 	}
 	// A sheet's preview has counted some as unchanged already.

@@ -173,6 +173,9 @@ func (a *app) printOutcomes(p *printer, run redrive.Report) {
 	if run.Waiting > 0 {
 		p.line("%d of the remaining have got past their failure, and now wait.", run.Waiting)
 	}
+	if run.Dropped > 0 {
+		p.line("%d more were previewed, and had changed or been taken before the run began.", run.Dropped)
+	}
 	if run.InFlight > 0 && run.Status != redrive.Running {
 		p.line("%d of the remaining are in flight, and are counted within a minute of their outcome.", run.InFlight)
 	}

@@ -31,7 +31,7 @@ func resolveCommand(a *app) *cobra.Command {
 	flags.StringVar(&resolution.Step, "step", "", "only this `EFFECT`, if several are in review")
 	cmd.MarkFlagsMutuallyExclusive("keep", "redo", "undone")
 	return a.decides(cmd, decision{
-		verb: "Resolve", done: "resolved", next: thenRedrive,
+		verb: "Resolve", done: "resolved", next: a.thenApprove,
 		action: operator.ActionResolve,
 		prepare: func(_ *operator.Target, filter *operation.Filter) (action, error) {
 			resolution.Choice, filter.Step = chosen(choices), cmp.Or(filter.Step, resolution.Step)

@@ -16,19 +16,33 @@ import (
 // thenRedrive is the next step after a decision has made dossiers ready. Decided holds their ids by
 // workflow, and idsFrom is the file that the command line named, if any.
 func thenRedrive(q operator.Query, idsFrom string, decided map[string][]string) advice.Text {
-	text, flags := advice.Words("replay with "), filterArgs(q.Filter)
+	return onTheSame(advice.Words("replay with "), "redrive start", q, idsFrom, decided)
+}
+
+// thenApprove is thenRedrive after a correction, which someone else may have to approve first.
+func (a *app) thenApprove(q operator.Query, idsFrom string, decided map[string][]string) advice.Text {
+	for workflow := range decided {
+		if w := a.operator.Config().Workflows[workflow]; w != nil && w.RequireApproval {
+			return onTheSame(advice.Words("before a redrive, have someone else run "), "approve", q, idsFrom, decided)
+		}
+	}
+	return thenRedrive(q, idsFrom, decided)
+}
+
+func onTheSame(text advice.Text, verb string, q operator.Query, idsFrom string, decided map[string][]string) advice.Text {
+	flags := filterArgs(q.Filter)
 	if !byIDs(q, idsFrom) {
-		return text.Command("redrive start", append(flags, flagArg("--ids-from", idsFrom))...)
+		return text.Command(verb, append(flags, flagArg("--ids-from", idsFrom))...)
 	}
 	for i, workflow := range slices.Sorted(maps.Keys(decided)) {
 		file, err := saveIDs(decided[workflow])
 		if err != nil {
-			return advice.Words("replay them with a redrive. Their ids could not be saved for it: " + err.Error())
+			return advice.Words("go on with " + verb + ". Their ids could not be saved for it: " + err.Error())
 		}
 		if i > 0 {
 			text = text.Words(" and ")
 		}
-		text = text.Command("redrive start", flagArg("--workflow", workflow), flagArg("--ids-from", file))
+		text = text.Command(verb, flagArg("--workflow", workflow), flagArg("--ids-from", file))
 	}
 	return text
 }

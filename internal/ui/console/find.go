@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/reprise/reprise/internal/core/operation"
 	"github.com/reprise/reprise/internal/store/port"
@@ -31,13 +30,18 @@ type finding struct {
 
 // findIDs takes a text as one id, else as several. One that is no dossier's whole id is taken as part of one.
 func (c *Console) findIDs(ctx context.Context, f operation.Filter, text string) (*finding, error) {
-	terms := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;\"\u200b\ufeff", r) })
+	// An id may hold spaces, so what stands between commas is tried whole before it is taken apart.
+	listed := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",;\"\n\t\u200b\ufeff", r) })
+	for i := range listed {
+		listed[i] = strings.TrimSpace(listed[i])
+	}
+	terms := strings.Fields(strings.Join(listed, " "))
 	if len(terms) > maxFound {
 		return nil, invalid(fmt.Sprintf("find takes up to %d ids at once, and this is %d", maxFound, len(terms)))
 	}
 	found, whole := &finding{ids: []string{}, Terms: terms}, []string{text, strings.TrimSpace(text)}
 	exists := map[string]bool{}
-	for d, err := range c.operator.Walk(ctx, operation.Filter{Workflow: f.Workflow, States: operation.States, IDs: slices.Concat(whole, terms)}) {
+	for d, err := range c.operator.Walk(ctx, operation.Filter{Workflow: f.Workflow, States: operation.States, IDs: slices.Concat(whole, listed, terms)}) {
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +52,15 @@ func (c *Console) findIDs(ctx context.Context, f operation.Filter, text string) 
 		found.ids = whole[i : i+1]
 		return found, nil
 	}
-	for _, term := range terms {
+	found.Terms = nil
+	for _, entry := range listed {
+		if isID(entry) {
+			found.Terms = append(found.Terms, entry)
+		} else {
+			found.Terms = append(found.Terms, strings.Fields(entry)...)
+		}
+	}
+	for _, term := range found.Terms {
 		if isID(term) {
 			found.ids = append(found.ids, term)
 		} else {

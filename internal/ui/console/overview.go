@@ -166,6 +166,8 @@ func nextFor(g operator.GroupStatus) nextStep {
 		return nextStep{"Redrive", groupLink("redrive", g)}
 	case advice.MendGroup, advice.MoveDeadline, advice.RestoreContent, advice.MoveOrAbandon:
 		return nextStep{"Review", list}
+	case advice.MendForApproval:
+		return nextStep{"Mend, then correct", list}
 	case advice.CorrectData, advice.CorrectOutput, advice.AcceptAsNew, advice.RaiseCap:
 		return nextStep{"Correct", list}
 	}

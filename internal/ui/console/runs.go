@@ -109,7 +109,9 @@ func (c *Console) controlRun(w http.ResponseWriter, r *http.Request) (err error)
 	case "cancel":
 		_, err = c.operator.CancelRun(ctx, id)
 	case "resume":
+		seen, _ := time.Parse(time.RFC3339Nano, form.Get("seen"))
 		_, err = c.operator.ResumeRun(ctx, id, redrive.Resumption{
+			Seen:        seen,
 			AcceptCodes: form["accept"], Fixed: form.Get("fixed"), SkipFailed: form.Has("skip_failed"),
 			Version: port.VersionChoice(form.Get("version")),
 		})
