@@ -169,7 +169,7 @@ func (o *Operator) contentForSheet(ctx context.Context, r *operation.Record, ste
 		return c, err
 	}
 	if letter, ok := intake.FromSNS(data); ok && step == "" {
-		c.envelope, data = string(data), letter.Payload.Body
+		c.envelope, data = string(data), letter.Body
 	}
 	if c.document = strings.TrimSpace(string(data)); !json.Valid(data) || userfile.TypeOf(c.document) != userfile.AsJSON {
 		return c, refuse(r, "%s is not a JSON object or array, so it has no fields", cmp.Or(step, "its input"))

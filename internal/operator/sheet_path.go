@@ -42,7 +42,7 @@ func parseColumn(title string) (column, error) {
 		}
 	}
 	if slices.Contains(c.path, "") || len(c.path) > userfile.MaxDepth {
-		return c, fmt.Errorf(`%q is not a dotted path, such as address.zip or lines.0.sku; a dot in a key is written \.`, title)
+		return c, fmt.Errorf(`%q is not a dotted path, such as address.zip or lines.0.sku; write \. for a dot in a key`, title)
 	}
 	return c, nil
 }

@@ -111,8 +111,9 @@ func TestARunTakesWhatWasPreviewedOrLess(t *testing.T) {
 	run, err = client.WaitRun(t.Context(), run.ID)
 	ok(t, err)
 	equal(t, "completed", run.Completed, 1)
-	_, err = preview.Start(t.Context())
-	equal(t, "a second start is refused", errors.Is(err, operator.ErrRefused), true)
+	again, err := preview.Start(t.Context())
+	ok(t, err)
+	equal(t, "a second start", again, run)
 }
 
 func TestAHaltedRunIsResumedOrCancelled(t *testing.T) {

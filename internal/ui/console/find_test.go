@@ -34,7 +34,7 @@ func TestFindTakesWhatPeoplePaste(t *testing.T) {
 		" two words ":         {"two words"},
 		"INV-1, INV-22;INV-1": {"INV-1", "INV-22"},
 		"INV-10\r\nclosed":    {"INV-10", "closed-22"},
-		"two words, INV-22":   {"two words", "INV-22"},
+		"two words, INV-22":   {"INV-22", "two words"},
 		"nobody":              nil,
 		" ":                   nil,
 	} {

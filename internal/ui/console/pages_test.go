@@ -32,7 +32,7 @@ func TestOverviewGroupsWhatNeedsSomeone(t *testing.T) {
 	s.Pass(time.Minute)
 
 	overview := s.Get("").Want(200, "Need a person 6", "Unknown effects 1", "Oldest failure 3 h oldest",
-		"3 currency_mismatch business invoices › check", "treasury Mend, then redrive")
+		"3 currency_mismatch business invoices › check", "treasury Mend, then correct")
 	if text := consolerig.TextOf(overview.Body); strings.Index(text, "1 timeout") > strings.Index(text, "3 currency_mismatch") {
 		t.Error("the unknown effect is not first")
 	}
