@@ -69,6 +69,7 @@ func (w *world) readEverything() {
 		workflow, id, _ := strings.Cut(name, "/")
 		target := operator.Target{Workflow: workflow, ID: id}
 		detail := must(w.Operator.Show(ctx, target))(t)
+		equal(t, "the mark of "+name, detail.Mark(), w.Env.Records().Describe(w.record(workflow, id)).Mark())
 		payload, _, err := w.Operator.Payload(ctx, target, operator.Part{})
 		if check(t, err); len(detail.History) == 0 || gjson.GetBytes(payload, "id").Str != id || w.record(workflow, id).State() != state {
 			t.Errorf("%s has the history %v and the payload %s, and should be %s", name, detail.History, payload, state)

@@ -126,3 +126,14 @@ func TestAdviceLeadsThroughAnApproval(t *testing.T) {
 	w.OK(err)
 	world.Equal(t, "the first command", []string{status.Groups[0].NextAction[1].Verb, w.Show("a").Advice()[1].Verb}, []string{"correct", "correct"})
 }
+
+func TestSafetyRule16AFindingIsOutdatedByARequestThatIsSentAgain(t *testing.T) {
+	w, s := world.NewShop(t, "lookups: 1", world.WithWindow)
+	s.Fail("charge", world.ErrLost, world.ErrLost, world.ErrLost)
+	w.Order("a")
+	w.Wait(10 * time.Minute)
+	seen := operator.AsSeen(w.Show("a").Dossier)
+	w.RefusedWith("check the target")(w.Operator.Ask(w.Ctx, w.Target("a")))
+	w.Wait(10 * time.Minute)
+	w.RefusedWith("changed since")(w.Operator.Reconcile(w.Ctx, seen, operator.Verdict{Finding: op.Absent, Evidence: "not there an hour ago"}))
+}

@@ -81,6 +81,10 @@ func (p person) visit(f *flow) {
 // tend takes the next step with a dossier, and reports whether a redrive could follow.
 func (p person) tend(o *tracked, d *operation.Dossier) bool {
 	target := operator.Target{Workflow: d.WorkflowName, ID: d.OperationID, Revision: d.Revision}
+	if p.chance(0.5) {
+		// The console and the actions on groups go by the mark.
+		target = operator.AsSeen(d)
+	}
 	late := !d.BusinessDeadline.IsZero() && d.BusinessDeadline.Before(p.timeOfDay().Add(time.Minute))
 	o.mended = o.mended || p.calm
 	switch {

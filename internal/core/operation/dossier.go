@@ -42,6 +42,8 @@ type Dossier struct {
 	MissingFields []string `json:"missing_fields,omitempty"`
 	// OutputsAtIssue names the steps whose saved output may be wrong. With a FailedStep, it names the one that is.
 	OutputsAtIssue []string `json:"outputs_at_issue,omitempty"`
+	// RepeatedRequests counts those that were sent again, for the target to deduplicate.
+	RepeatedRequests int `json:"repeated_requests,omitempty"`
 	// DifferingFields are those at issue in a review.
 	DifferingFields []string `json:"differing_fields,omitempty"`
 
@@ -162,7 +164,7 @@ func (r *Record) Dossier(w *config.Workflow, uri func(key string) string) *Dossi
 		d.Outcome, d.ClosedAt, d.Evidence = x.Outcome, x.At.Time(), x.Evidence
 		d.AbandonReason, d.AbandonedBy, d.SupersededBy = x.Reason, x.AbandonedBy, x.SupersededBy
 	}
-	d.Cap = r.Cap(w)
+	d.Cap, d.RepeatedRequests = r.Cap(w), c.Repeated
 	d.addSteps(r)
 	d.NextOwnerAndAction = r.nextOwnerAndAction(d, w)
 	return d

@@ -20,6 +20,8 @@ type recovery struct {
 	Due time.Time `json:"due,omitzero"`
 	// Resends counts the sweeper's messages since the operation last moved or ran.
 	Resends int `json:"resends,omitempty"`
+	// Repeated counts the requests that were sent again in order to find out about an unknown effect.
+	Repeated int `json:"repeated,omitempty"`
 
 	// Received is the blob of the original body, and Input that of the version that runs.
 	Received   string `json:"received"`

@@ -130,8 +130,7 @@ func (in *invocation) ask(r *operation.Record, settlement *operation.Settlement,
 		found, err = in.lookUp(e, r, step, request)
 	} else {
 		deadline := in.callDeadline(e.Timeout)
-		step.Effect.Settled = operation.MillisOf(deadline.Add(e.Settle))
-		r.SetStep(step)
+		step = r.Repeat(step, deadline.Add(e.Settle))
 		if err := in.records.Checkpoint(in.ctx, r); err != nil {
 			return err
 		}
