@@ -129,8 +129,11 @@ func TestAdviceLeadsThroughAnApproval(t *testing.T) {
 
 func TestSafetyRule16AFindingIsOutdatedByARequestThatIsSentAgain(t *testing.T) {
 	w, s := world.NewShop(t, "lookups: 1", world.WithWindow)
-	s.Fail("charge", world.ErrLost, world.ErrLost, world.ErrLost)
+	s.Fail("charge", world.ErrLost, world.ErrLost, world.ErrLost, world.ErrLost)
 	w.Order("a")
+	w.Wait(10 * time.Minute)
+	// After the first, asking again changes neither its state nor its cause.
+	w.RefusedWith("check the target")(w.Operator.Ask(w.Ctx, w.Target("a")))
 	w.Wait(10 * time.Minute)
 	seen := operator.AsSeen(w.Show("a").Dossier)
 	w.RefusedWith("check the target")(w.Operator.Ask(w.Ctx, w.Target("a")))
