@@ -37,6 +37,8 @@ var (
 // namedTests gives a mutant, by its name, a test to run in place of its safety rule's tests. The test
 // may be in any package of either module.
 var namedTests = map[string]string{
+	"an effect is judged at a new address":                   "TestNothingIsUndoneAtANewAddress",
+	"only a signal's message wakes its operation":            "TestASignalWhoseMessageIsLostStillWakes",
 	"a lookup URL's error counts as absent":                  "TestAProvedLookupsErrorIsNoAbsence",
 	"a logged refusal counts as not done":                    "TestALoggedRefusalIsTheCauseAndClearsNothing",
 	"a rescue's evidence counts for a later replay":          "TestAWrongFixHaltsWithinFiveAndTheRightOneReplaysOneTenantOnce",
