@@ -53,14 +53,12 @@ func create(ctx context.Context, env *store.Env, id string, request Request, by 
 		if err := anyCanJoin(ctx, env, run.Request); err != nil {
 			return nil, err
 		}
-		data, _ := json.Marshal(request.Shown)
-		if run.Shown, err = env.Records().PutBlob(ctx, runContent(id), data); err != nil {
+		if run.Shown, err = putList(ctx, env, id, request.Shown); err != nil {
 			return nil, err
 		}
 	}
 	if ids := run.Request.Filter.IDs; len(ids) > maxInlineIDs {
-		data, _ := json.Marshal(ids)
-		if run.IDs, err = env.Records().PutBlob(ctx, runContent(id), data); err != nil {
+		if run.IDs, err = putList(ctx, env, id, ids); err != nil {
 			return nil, err
 		}
 		run.Request.Filter.IDs = nil
@@ -70,6 +68,12 @@ func create(ctx context.Context, env *store.Env, id string, request Request, by 
 		return nil, fmt.Errorf("write the run: %w", err)
 	}
 	return run, startExecution(ctx, env, run)
+}
+
+// putList stores a list of a run's request, for readList.
+func putList(ctx context.Context, env *store.Env, run string, list []string) (blob string, _ error) {
+	data, _ := json.Marshal(list)
+	return env.Records().PutBlob(ctx, runContent(run), data)
 }
 
 func newRun(env *store.Env, id string, request Request, by string) (*Run, error) {

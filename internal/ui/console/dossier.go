@@ -103,15 +103,18 @@ func (p *dossierPage) Offers() []offer {
 	return offers
 }
 
-func (p *dossierPage) suggested() operator.Action {
+func (p *dossierPage) suggested() operator.Action { return decisionFor(p.Dossier, p.NeedsApproval) }
+
+// decisionFor is the decision that a dossier needs before a redrive, if any.
+func decisionFor(d *operation.Dossier, needsApproval bool) operator.Action {
 	switch {
-	case p.UnknownEffects > 0:
+	case d.UnknownEffects > 0:
 		return operator.ActionReconcile
-	case p.InReview():
+	case d.InReview():
 		return operator.ActionResolve
-	case p.CurrentState == operation.Quarantined:
+	case d.CurrentState == operation.Quarantined:
 		return operator.ActionCorrect
-	case p.NeedsApproval && p.ReplayApproval == nil:
+	case needsApproval && d.ReplayApproval == nil:
 		return operator.ActionApprove
 	}
 	return ""

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,17 +95,8 @@ func (c *Console) stepAfter(result *operator.Result) operator.Action {
 	if result == nil || result.Dossier == nil || !result.NeedsPerson {
 		return ""
 	}
-	switch w := c.operator.Config().Workflows[result.WorkflowName]; {
-	case result.UnknownEffects > 0:
-		return operator.ActionReconcile
-	case result.InReview():
-		return operator.ActionResolve
-	case result.CurrentState == operation.Quarantined:
-		return operator.ActionCorrect
-	case w != nil && w.RequireApproval && result.ReplayApproval == nil:
-		return operator.ActionApprove
-	}
-	return actionRedrive
+	w := c.operator.Config().Workflows[result.WorkflowName]
+	return cmp.Or(decisionFor(result.Dossier, w != nil && w.RequireApproval), actionRedrive)
 }
 
 func (j *job) record(t operator.Target, result *operator.Result, err error, next operator.Action) {
